@@ -1,0 +1,29 @@
+/* Everything that must not outlive the process: scratch files, a half-written output, children.
+ * Each is recorded in the same step that creates it, so a signal can arrive at any moment. */
+#ifndef MTLC_CLEANUP_H
+#define MTLC_CLEANUP_H
+
+#include "base.h"
+
+#include <sys/types.h>
+
+/* TMPDIR, or /tmp. */
+const char *cleanup_temp_root(void);
+/* A new empty folder inside the scratch folder. NULL with errno set. */
+const char *cleanup_scratch_folder(Pool *pool);
+void cleanup_remove_scratch(void);
+
+/* Creates `path`, which must not exist and must stay valid until it is forgotten. Returns its
+ * descriptor, or -1 with errno set. */
+int cleanup_create_file(const char *path, mode_t mode);
+void cleanup_forget_file(const char *path);
+
+/* Runs a program to its end, adding all that it prints to `output`. Returns its wait status, or -1
+ * with errno set. Adds its processor time to `*cpu`. */
+int cleanup_run_child(const char *const *argv, Buffer *output, double *cpu);
+
+/* Kills the children and removes the files. Safe in a signal handler. The process must end next:
+ * any other thread that then comes here waits for ever. */
+void cleanup_all(void);
+
+#endif

@@ -1,0 +1,146 @@
+/* One run of a pipeline: what the host's files share, in the order in which they act on it.
+ *
+ *     pipeline_read   YAML files to a flat list of steps
+ *     plan_check      load the plugins, bind options, settle the target, follow the forms
+ *     schedule_run    pass the modules through the steps, in parallel
+ *     output_write    replace the output
+ *
+ * After plan_check, steps and settings never change, so threads read them freely. */
+#ifndef MTLC_RUN_H
+#define MTLC_RUN_H
+
+#include "document.h"
+#include "loader.h"
+
+typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_CRASHED = 4 } ExitCode;
+
+typedef struct {
+    const char *key, *value;
+} Pair;
+typedef VEC(Pair) Pairs;
+
+/* An option's value, checked against its type. */
+typedef struct {
+    const char *text;
+    const char *const *list;
+    int64_t number; /* also a bool's value */
+    Location where;
+    bool given;
+} OptionValue;
+
+typedef struct Step {
+    const char *id;
+    Strings include_ids;     /* of the included pipelines that end with this step */
+    Location where;
+    const char *plugin_path;
+    const Node *with;        /* NULL, or a map with params substituted */
+    bool verify;
+    bool dump;
+
+    const Plugin *plugin;
+    OptionValue *options;    /* parallel to the stage's */
+    const char *form_out_name;
+    const MtlcForm *form_out;
+    const struct Step *required_by;
+    const char *required_as;
+    bool *only_inputs;       /* by input; NULL for all */
+} Step;
+
+/* What the user asked for. The strings outlive the run. */
+typedef struct {
+    const char *pipeline;
+    Strings inputs, flags, dump_after;
+    Pairs params;
+    const char *output, *dump_directory;
+    size_t jobs;
+    bool verify_each;
+    bool check_only; /* nothing will run, so there need be no inputs */
+} Request;
+
+/* One call of a stage, in seconds since the run was created. */
+typedef struct {
+    size_t step, worker;
+    char *module_id, *module_name;
+    double start, end, cpu;
+    Buffer report;
+} Record;
+
+typedef struct Run {
+    const Request *request;
+    Pool pool;
+    double created;
+
+    const char *pipeline_path;
+    const char **inputs, **flags; /* end with NULL */
+    size_t input_count;
+    const Node *input_form_name;
+    Pairs settings;
+    VEC(Step *) steps;
+
+    VEC(const MtlcForm *) forms;
+    const MtlcForm *input_form, *output_form;
+
+    VEC(Record) records;
+    VEC(MtlcModule *) results;
+
+    /* Optional. Called on each thread that runs stages, before its first and after its last. */
+    void *(*thread_enter)(void);
+    void (*thread_leave)(void *state);
+
+    /* Set to rebuild a crash: the run stops before this step and saves these modules. */
+    struct {
+        const char *module_id;
+        bool reached;
+        size_t step;
+    } replay;
+} Run;
+
+void run_init(Run *run, const Request *request);
+void run_destroy(Run *run);
+/* Seconds since the run was created. */
+double run_clock(const Run *run);
+const char *pairs_get(const Pairs *pairs, const char *key);
+
+/* Each of these reports its errors and returns false. */
+bool pipeline_read(Run *run);
+bool plan_check(Run *run);
+bool plan_check_inputs(const Run *run);
+bool schedule_run(Run *run);
+bool output_check(const Run *run, bool several);
+bool output_write(Run *run);
+bool reports_write(Run *run);
+
+/* Whether a name is spelt as a pipeline file's path. */
+bool pipeline_is_path(const char *name);
+/* The file that the PIPELINE argument stands for, or NULL after an error. */
+const char *pipeline_find(Pool *pool, const char *name);
+/* Adds a step for `stage` just before `step`, or widens the one that it added earlier. */
+bool plan_require(Run *run, const Step *step, const char *stage, size_t input);
+bool step_takes(const Step *step, const MtlcForm *form, size_t input);
+
+bool options_bind(Pool *pool, Step *step);
+/* NULL if the stage has no such option. */
+const OptionValue *options_find(const Step *step, const char *name);
+bool options_parse_bool(const Node *node, const char *what, bool *value);
+
+/* Replaces a file in one step, or writes to it in place if it is a device or a pipe. */
+bool output_replace(const char *path, MtlcBytes bytes, bool executable);
+bool output_to_stdout(MtlcBytes bytes);
+bool output_make_folder(const char *path);
+/* Refuses a path that cannot be written, or that the run reads. */
+bool output_check_path(const Run *run, const char *path);
+
+/* Adds steps `first` up to `end`, and the run's settings and flags, in pipeline syntax. */
+void render_steps(Buffer *text, const Run *run, size_t first, size_t end);
+void render_list(Buffer *text, const char *const *items);
+const char *render_absolute(Pool *pool, const char *path);
+/* Adds the whole resolved pipeline. */
+void render_pipeline(Buffer *text, const Run *run);
+
+void timing_render_table(Buffer *text, const Run *run);
+void timing_render_trace(Buffer *text, const Run *run);
+
+/* Writes the modules and a pipeline of one step to a new folder, and says how to run it. */
+bool reproducer_write(Run *run, size_t step, MtlcModule *const *modules, size_t count);
+
+#endif

@@ -1,0 +1,135 @@
+#include "work.h"
+
+#include "call.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+static double thread_cpu(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void attach(const MtlcHost *host, MtlcModule *module) {
+    if (module->data && module->form->attach)
+        module->form->attach(host, module->data);
+}
+
+static bool verify(Call *call, MtlcModule *module) {
+    if (!call->step->verify || !module->form->verify)
+        return true;
+    call->blame = "this stage left the module malformed: ";
+    bool ok = module_load(&call->host, module) &&
+              module->form->verify(&call->host, module->data) == MTLC_OK;
+    call->blame = NULL;
+    return call_check(call, ok ? MTLC_OK : MTLC_FAILED);
+}
+
+static bool dump(Call *call, MtlcModule *module) {
+    const char *folder = call->run->request->dump_directory;
+    if (!call->step->dump)
+        return true;
+    Buffer bytes = {0};
+    bool ok = module_serialize(&call->host, module, true, folder ? &bytes : &call->report);
+    if (ok && folder) {
+        bool printed = form_is_text(module->form) && !form_is_bytes(module->form);
+        const char *path =
+            pool_printf(&call->pool, "%s/%s.%s%s", folder, path_base(call->step->id), module->id,
+                        printed ? ".txt" : module->form->extension);
+        ok = output_replace(path, (MtlcBytes){buffer_text(&bytes), bytes.size}, false);
+        call->failed |= !ok;
+    }
+    free(bytes.data);
+    return call_check(call, ok ? MTLC_OK : MTLC_FAILED);
+}
+
+/* Sends a module on to the next step, unless the call has failed. */
+static void release(Call *call, MtlcModule *module) {
+    Work *work = call->deliver_context;
+    attach(&call->host, module);
+    if (!call->failed && verify(call, module) && dump(call, module)) {
+        attach(NULL, module);
+        work->forward(work, module);
+    } else {
+        module_destroy(module);
+    }
+}
+
+/* Only a one-to-many stage gains from its modules going on before it returns. Another's single
+ * result waits, so that the same thread can carry it on. */
+static void deliver(Call *call, MtlcModule *module) {
+    if (call->step->plugin->stage.shape == MTLC_ONE_TO_MANY)
+        release(call, module);
+    else
+        ((Work *)call->deliver_context)->held = module;
+}
+
+/* With `input_form`, an input's file holds a saved module. */
+static bool prepare(Call *call, MtlcModule *module) {
+    if (!module->data && !module->saved.data && !form_is_source(module->form) &&
+        !buffer_read_file(&module->saved, module->name, SIZE_MAX)) {
+        call->host.error(&call->host, "cannot read '%s': %s", module->name, strerror(errno));
+        return false;
+    }
+    if (!call_check(call, module_load(&call->host, module) ? MTLC_OK : MTLC_FAILED))
+        return false;
+    attach(&call->host, module);
+    return true;
+}
+
+static void invoke(Call *call) {
+    const MtlcStage *stage = &call->step->plugin->stage;
+    for (size_t i = 0; i < call->module_count; i++)
+        if (!prepare(call, call->modules[i]))
+            return;
+    if (stage->shape == MTLC_MANY_TO_ONE)
+        call_check(call, stage->join(&call->host, call->modules, call->module_count));
+    else if (stage->shape != MTLC_ROUTER)
+        call_check(call, stage->run(&call->host, call->modules[0]));
+
+    const MtlcModule *first = call->modules[0];
+    bool in_place = call->module_count == 1 && first->data && first->form == call->step->form_out;
+    if (!call->failed && !call->emitted && !in_place)
+        call->host.error(&call->host, "the stage emitted no '%s' module",
+                         call->step->form_out->name);
+}
+
+bool work_do(Work *work, Record *record) {
+    Run *run = work->run;
+    *record = (Record){
+        .step = work->step,
+        .module_id = text_copy(work->modules[0]->id),
+        .module_name = text_copy(work->modules[0]->name),
+        .start = run_clock(run),
+        .cpu = -thread_cpu(),
+    };
+    Call call = {
+        .kind = CALL_RUN,
+        .run = run,
+        .step = run->steps.items[work->step],
+        .step_index = work->step,
+        .module_id = record->module_id,
+        .module_name = record->module_name,
+        .modules = work->modules,
+        .module_count = work->count,
+        .deliver = deliver,
+        .deliver_context = work,
+    };
+    call_begin(&call);
+    invoke(&call);
+
+    MtlcModule *result = call.emitted ? work->held : work->modules[0];
+    for (size_t i = call.emitted ? 0 : 1; i < work->count; i++)
+        module_destroy(work->modules[i]);
+    if (result)
+        release(&call, result);
+
+    record->end = run_clock(run);
+    record->cpu += thread_cpu() + call.child_cpu;
+    record->report = call.report;
+    call.report = (Buffer){0};
+    call_end(&call);
+    return !call.failed;
+}

@@ -1,0 +1,32 @@
+/* The parts of mtlc-run. */
+#ifndef MTLC_CLI_H
+#define MTLC_CLI_H
+
+#include "run.h"
+
+typedef enum { ACTION_RUN, ACTION_HELP, ACTION_VERSION, ACTION_LIST, ACTION_DESCRIBE } Action;
+
+typedef struct {
+    Action action;
+    Request request;
+    const char *describe, *trace;
+    bool time;
+    Pool pool;
+} Command;
+
+/* False after an error. Destroy the command either way. */
+bool command_parse(Command *command, int argc, char **argv);
+void command_destroy(Command *command);
+void command_render_help(Buffer *text);
+
+/* These add to `text`. False after an error. */
+void describe_all(Buffer *text);
+bool describe_one(Buffer *text, const char *name);
+
+/* From here on, a crash ends in exit code 4 and a reproducer, and no signal that can be caught
+ * leaves files or children behind. Turns `run` into a replay if this process was started as one. */
+void signals_install(Run *run, char **argv);
+/* Says that the coming exit is our own. */
+void signals_expect_exit(void);
+
+#endif

@@ -1,0 +1,187 @@
+/* The command line. One table feeds parsing, suggestions and --help. */
+#include "cli.h"
+
+#include <sched.h>
+#include <string.h>
+
+#define MAX_JOBS 4096
+
+typedef enum {
+    FLAG_OUTPUT,
+    FLAG_JOBS,
+    FLAG_SET,
+    FLAG_DRY_RUN,
+    FLAG_TIME,
+    FLAG_TRACE,
+    FLAG_DUMP_AFTER,
+    FLAG_DUMP_DIR,
+    FLAG_VERIFY_EACH,
+    FLAG_LIST,
+    FLAG_DESCRIBE,
+    FLAG_VERSION,
+    FLAG_HELP,
+} FlagKind;
+
+static const struct {
+    const char *name, *brief, *value, *help;
+} flags[] = {
+    [FLAG_OUTPUT] = {"--output", "-o", "OUT", "write here; DIR/ takes a file for each module"},
+    [FLAG_JOBS] = {"--jobs", "-j", "N", "run N steps at once (default: one for each core)"},
+    [FLAG_SET] = {"--set", NULL, "NAME=VALUE", "replace one of the pipeline's params"},
+    [FLAG_DRY_RUN] = {"--dry-run", NULL, NULL, "check the pipeline and print it, resolved"},
+    [FLAG_TIME] = {"--time", NULL, NULL, "print the time that each step took"},
+    [FLAG_TRACE] = {"--trace", NULL, "FILE", "write a Chrome trace of the run"},
+    [FLAG_DUMP_AFTER] = {"--dump-after", NULL, "ID", "print each module that leaves this step"},
+    [FLAG_DUMP_DIR] = {"--dump-dir", NULL, "DIR", "write those modules to files instead"},
+    [FLAG_VERIFY_EACH] = {"--verify-each", NULL, NULL, "verify modules after mtlc's stages too"},
+    [FLAG_LIST] = {"--list", NULL, NULL, "list the stages and shipped pipelines"},
+    [FLAG_DESCRIBE] = {"--describe", NULL, "NAME", "show a stage's options or a pipeline's params"},
+    [FLAG_VERSION] = {"--version", NULL, NULL, "print the version"},
+    [FLAG_HELP] = {"--help", "-h", NULL, "print this help"},
+};
+
+void command_render_help(Buffer *text) {
+    buffer_printf(text,
+                  "usage: mtlc-run PIPELINE [INPUT...] [-o OUT] [-j N] [--set NAME=VALUE]... "
+                  "[-- CC-FLAGS...]\n"
+                  "       mtlc-run --list | --describe NAME | --version\n\n"
+                  "Passes the inputs through PIPELINE: a YAML file, or a shipped pipeline's name.\n"
+                  "Flags after -- mean what they mean to cc.\n\n"
+                  "    mtlc-run native main.c util.c -o app -- -g -lm\n\n");
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        size_t start = text->size;
+        buffer_printf(text, "  %2s%s %s %s", flags[i].brief ? flags[i].brief : "",
+                      flags[i].brief ? "," : " ", flags[i].name, flags[i].value ? flags[i].value : "");
+        buffer_printf(text, "%*s%s\n", (int)(25 - (text->size - start)), "", flags[i].help);
+    }
+    buffer_printf(text, "\nExit codes: 0 done; 1 an input or a stage failed; 2 bad command line,\n"
+                        "pipeline or plugin; 4 a stage crashed.\n");
+}
+
+static size_t core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+static bool parse_jobs(const char *value, size_t *jobs) {
+    char *end = NULL;
+    long number = strtol(value, &end, 10);
+    *jobs = (size_t)number;
+    return (!*end && number >= 1 && number <= MAX_JOBS) ||
+           diag_error(NOWHERE, "-j takes a number from 1 to %d, not '%s'", MAX_JOBS, value);
+}
+
+static bool parse_param(Command *command, const char *value) {
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value)
+        return diag_error(NOWHERE, "--set takes NAME=VALUE, not '%s'", value);
+    const char *name = pool_printf(&command->pool, "%.*s", (int)(equals - value), value);
+    VEC_PUSH(command->request.params, (Pair){name, equals + 1});
+    return true;
+}
+
+static bool apply(Command *command, FlagKind kind, const char *value) {
+    Request *request = &command->request;
+    switch (kind) {
+    case FLAG_OUTPUT:
+        request->output = value;
+        break;
+    case FLAG_JOBS:
+        return parse_jobs(value, &request->jobs);
+    case FLAG_SET:
+        return parse_param(command, value);
+    case FLAG_DRY_RUN:
+        request->check_only = true;
+        break;
+    case FLAG_TIME:
+        command->time = true;
+        break;
+    case FLAG_TRACE:
+        command->trace = value;
+        break;
+    case FLAG_DUMP_AFTER:
+        VEC_PUSH(request->dump_after, value);
+        break;
+    case FLAG_DUMP_DIR:
+        request->dump_directory = value;
+        break;
+    case FLAG_VERIFY_EACH:
+        request->verify_each = true;
+        break;
+    case FLAG_LIST:
+        command->action = ACTION_LIST;
+        break;
+    case FLAG_DESCRIBE:
+        command->action = ACTION_DESCRIBE;
+        command->describe = value;
+        break;
+    case FLAG_VERSION:
+        command->action = ACTION_VERSION;
+        break;
+    case FLAG_HELP:
+        command->action = ACTION_HELP;
+        break;
+    }
+    return true;
+}
+
+static bool refuse_flag(Command *command, const char *word) {
+    if (word[1] != '-')
+        return diag_error(NOWHERE, "unknown option '%s'; flags for the compiler go after '--'", word);
+    Strings known = {.count = COUNT_OF(flags)};
+    known.items = pool_alloc(&command->pool, known.count, sizeof(*known.items));
+    for (size_t i = 0; i < known.count; i++)
+        known.items[i] = flags[i].name;
+    return diag_unknown(NOWHERE, "option",
+                        pool_printf(&command->pool, "%.*s", (int)strcspn(word, "="), word), &known);
+}
+
+/* Reads the flag at `*word`, as --name VALUE, --name=VALUE, -n VALUE or -nVALUE. */
+static bool parse_flag(Command *command, char ***word) {
+    const char *text = **word;
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        size_t length = strlen(flags[i].name);
+        const char *value = NULL;
+        if (flags[i].value && text_starts_with(text, flags[i].name) && text[length] == '=')
+            value = text + length + 1;
+        else if (text_equals(text, flags[i].name) || text_equals(text, flags[i].brief))
+            value = flags[i].value ? *++*word : "";
+        else if (flags[i].value && flags[i].brief && text_starts_with(text, flags[i].brief))
+            value = text + strlen(flags[i].brief);
+        else
+            continue;
+        if (!value || (flags[i].value && !*value))
+            return diag_error(NOWHERE, "'%s' needs a value: %s %s", text, flags[i].name,
+                              flags[i].value);
+        return apply(command, (FlagKind)i, value);
+    }
+    return refuse_flag(command, text);
+}
+
+bool command_parse(Command *command, int argc, char **argv) {
+    *command = (Command){.request.jobs = core_count()};
+    Request *request = &command->request;
+    char **word = argc ? argv + 1 : argv;
+    for (; *word && !text_equals(*word, "--"); word++) {
+        if (**word == '-') {
+            if (!parse_flag(command, &word))
+                return false;
+        } else if (request->pipeline) {
+            VEC_PUSH(request->inputs, *word);
+        } else {
+            request->pipeline = *word;
+        }
+    }
+    for (word += *word != NULL; *word; word++)
+        VEC_PUSH(request->flags, *word);
+    return command->action != ACTION_RUN || request->pipeline ||
+           diag_error(NOWHERE, "no pipeline; try 'mtlc-run native main.c -o app', or --help");
+}
+
+void command_destroy(Command *command) {
+    free(command->request.inputs.items);
+    free(command->request.flags.items);
+    free(command->request.dump_after.items);
+    free(command->request.params.items);
+    pool_destroy(&command->pool);
+}

@@ -1,0 +1,92 @@
+/* mtlc-run: runs a pipeline file. */
+#include "cli.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* jemalloc's settings, where it is linked. LLVM chases pointers all over its heap, and huge pages
+ * make that about a tenth faster. */
+MTLC_EXPORT const char *malloc_conf = "thp:always,metadata_thp:always";
+
+static bool write_trace(const Command *command, const Run *run) {
+    Buffer json = {0};
+    timing_render_trace(&json, run);
+    bool ok = output_replace(command->trace, (MtlcBytes){json.data, json.size}, false);
+    free(json.data);
+    return ok;
+}
+
+static ExitCode replay(Run *run) {
+    static const char missed[] = "note: no reproducer was written: a second run did not get as far\n";
+    if (pipeline_read(run) && plan_check(run) && run->replay.step < run->steps.count)
+        schedule_run(run);
+    if (!run->replay.reached)
+        fd_write_all(STDERR_FILENO, missed, sizeof(missed) - 1);
+    return EXIT_CRASHED;
+}
+
+static ExitCode execute(const Command *command, Run *run, Buffer *text) {
+    const Request *request = &command->request;
+    if (!pipeline_read(run) || !plan_check(run) ||
+        (command->trace && !output_check_path(run, command->trace)))
+        return EXIT_USAGE;
+    if (!plan_check_inputs(run))
+        return EXIT_FAILED;
+    if (request->check_only) {
+        render_pipeline(text, run);
+        return EXIT_DONE;
+    }
+    if (request->dump_directory && !output_make_folder(request->dump_directory))
+        return EXIT_USAGE;
+
+    bool ok = schedule_run(run);
+    ok &= reports_write(run);
+    ok &= !command->trace || write_trace(command, run);
+    ok = ok && output_write(run);
+    if (command->time) {
+        Buffer table = {0};
+        timing_render_table(&table, run);
+        diag_relay(table.data);
+        free(table.data);
+    }
+    return ok ? EXIT_DONE : EXIT_FAILED;
+}
+
+static ExitCode act(const Command *command, Run *run, Buffer *text) {
+    switch (command->action) {
+    case ACTION_RUN:
+        return run->replay.module_id ? replay(run) : execute(command, run, text);
+    case ACTION_HELP:
+        command_render_help(text);
+        break;
+    case ACTION_VERSION:
+        buffer_printf(text, "mtlc %s (stage ABI %d, LLVM %d)\n", MTLC_VERSION, MTLC_ABI_MAJOR,
+                      MTLC_LLVM_MAJOR);
+        break;
+    case ACTION_LIST:
+        describe_all(text);
+        break;
+    case ACTION_DESCRIBE:
+        return describe_one(text, command->describe) ? EXIT_DONE : EXIT_USAGE;
+    }
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+    Command command;
+    Run run;
+    Buffer text = {0};
+    ExitCode code = EXIT_USAGE;
+    if (command_parse(&command, argc, argv)) {
+        run_init(&run, &command.request);
+        signals_install(&run, argv);
+        code = act(&command, &run, &text);
+        run_destroy(&run);
+    }
+    if (!output_to_stdout((MtlcBytes){text.data, text.size}))
+        code = EXIT_FAILED;
+    free(text.data);
+    command_destroy(&command);
+    signals_expect_exit();
+    return (int)code;
+}

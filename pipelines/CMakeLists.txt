@@ -1,0 +1,5 @@
+file(GLOB pipelines CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.yaml)
+foreach(pipeline ${pipelines})
+  configure_file(${pipeline} ${PROJECT_BINARY_DIR}/${MTLC_PIPELINE_DIR}/${pipeline} COPYONLY)
+endforeach()
+install(FILES ${pipelines} DESTINATION ${MTLC_PIPELINE_DIR})

@@ -1,0 +1,1 @@
+mtlc_plugin(emit-llvm SOURCES emit_llvm.c)

@@ -1,0 +1,1 @@
+mtlc_plugin(emit-x86 SOURCES emit_x86.c)

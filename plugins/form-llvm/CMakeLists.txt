@@ -1,0 +1,1 @@
+mtlc_plugin(form-llvm SOURCES form_llvm.c)

@@ -1,0 +1,1 @@
+mtlc_plugin(frontend-clang SOURCES compile_shim.cpp frontend_clang.c LIBRARIES mtlc-clang)

@@ -1,0 +1,67 @@
+#include "compile_shim.h"
+
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticBuffer.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+using namespace clang;
+
+/* LLVM reports a fault in inline assembly "at line N", with N taken from !srcloc. Clang stores a
+ * token there that means nothing once its source manager is gone. */
+static void resolve_source_lines(llvm::Module &module, const SourceManager &sources) {
+    llvm::LLVMContext &context = module.getContext();
+    const unsigned kind = context.getMDKindID("srcloc");
+    for (llvm::Function &function : module) {
+        for (llvm::Instruction &instruction : llvm::instructions(function)) {
+            const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+            const llvm::MDNode *tokens = call ? call->getMetadata(kind) : nullptr;
+            if (!tokens)
+                continue;
+            const auto *token = llvm::mdconst::extract<llvm::ConstantInt>(tokens->getOperand(0));
+            const unsigned line = sources.getPresumedLineNumber(sources.getExpansionLoc(
+                SourceLocation::getFromRawEncoding(token->getZExtValue())));
+            llvm::Constant *number = llvm::ConstantInt::get(token->getType(), line);
+            instruction.setMetadata(kind,
+                                    llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(number)));
+        }
+    }
+}
+
+LLVMModuleRef shim_compile(const char *const *words, LLVMContextRef context,
+                           void (*on_diagnostics)(const void *data, const char *text, bool failed),
+                           const void *data) {
+    size_t count = 0;
+    while (words[count])
+        count++;
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    std::unique_ptr<llvm::Module> module;
+    {
+        CompilerInstance compiler;
+        DiagnosticOptions early_options;
+        TextDiagnosticBuffer early;
+        DiagnosticsEngine early_engine(DiagnosticIDs::create(), early_options, &early, false);
+        const bool understood =
+            CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {words, count}, early_engine);
+        /* Clang is used to leaving its memory to the end of the process. */
+        compiler.getFrontendOpts().DisableFree = false;
+        compiler.getCodeGenOpts().DisableFree = false;
+        stream.enable_colors(compiler.getDiagnosticOpts().ShowColors);
+        compiler.setVerboseOutputStream(stream);
+        compiler.createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &early);
+        compiler.createDiagnostics(new TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
+        early.FlushDiagnostics(compiler.getDiagnostics());
+
+        EmitLLVMOnlyAction action(llvm::unwrap(context));
+        if (understood && compiler.ExecuteAction(action))
+            module = action.takeModule();
+        if (module)
+            resolve_source_lines(*module, compiler.getSourceManager());
+    }
+    on_diagnostics(data, text.c_str(), !module);
+    return llvm::wrap(module.release());
+}

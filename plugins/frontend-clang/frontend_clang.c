@@ -1,0 +1,176 @@
+/* frontend-clang: C and C++ to LLVM IR, with clang running in this process.
+ *
+ * The IR is what `clang -O2` hands its optimizer, unless the flags name another level. Clang runs
+ * none of LLVM's passes here, so flags that need one are refused rather than ignored. */
+#include "compile_shim.h"
+#include "driver.h"
+#include "flags.h"
+#include "target.h"
+
+#include <string.h>
+
+#define CXX_ENDINGS ".cc .cp .cpp .cxx .c++ .C .CC .CPP .ii"
+
+/* By prefix. */
+static const struct {
+    const char *flags, *reason;
+} refusals[] = {
+    {"-o --output", "name the output with mtlc-run's own -o, before '--'"},
+    {"-mllvm -fpass-plugin -fplugin", "it would change LLVM for every stage in the process"},
+    {"-fprofile-instr-gen -fprofile-generate -fprofile-instr-use -fprofile-use -fprofile-sample-use "
+     "-fprofile-arcs -fcs-profile -fauto-profile -ftest-coverage --coverage -coverage "
+     "-fmemory-profile -fsanitize-coverage",
+     "it needs passes that only clang's own pipeline runs"},
+    {"-gsplit-dwarf -fembed-bitcode -fbasic-block-sections -fno-integrated-as -no-integrated-as "
+     "-fstack-usage -fveclib -save-temps -fsave-optimization-record",
+     "mtlc's emitters do not implement it"},
+};
+
+/* Sanitizers that are LLVM passes. The others are built into the IR or the link. */
+#define PASS_SANITIZERS                                                                            \
+    "address kernel-address hwaddress kernel-hwaddress memory kernel-memory thread dataflow type " \
+    "numerical realtime local-bounds kcfi fuzzer fuzzer-no-link alloc-token cfi"
+
+static const char *flag_refusal(Pool *pool, const char *flag) {
+    if (words_contain("-E -S -M -MM -fsyntax-only -emit-llvm -emit-ast --analyze -###", flag))
+        return "the pipeline decides what is produced";
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        for (const char **prefix = pool_split(pool, refusals[i].flags, " "); *prefix; prefix++)
+            if (text_starts_with(flag, *prefix))
+                return refusals[i].reason;
+    if (text_starts_with(flag, "-fsanitize="))
+        for (const char **name = pool_split(pool, strchr(flag, '=') + 1, ","); *name; name++)
+            if (words_contain(PASS_SANITIZERS, *name))
+                return "it needs passes that only clang's own pipeline runs";
+    return NULL;
+}
+
+static bool is_cxx_standard(const char *flag) {
+    return text_starts_with(flag, "-std=") && strstr(flag, "++");
+}
+
+static bool is_c_standard(const char *flag) {
+    return text_starts_with(flag, "-std=") && !strstr(flag, "++");
+}
+
+static bool is_cxx(const MtlcHost *host, const char *path) {
+    const char *language = NULL;
+    for (const char *const *flag = host->flags(host); *flag; flag++)
+        if (text_starts_with(*flag, "-x"))
+            language = (*flag)[2] ? *flag + 2 : flag[1];
+    if (language && !text_equals(language, "none"))
+        return text_starts_with(language, "c++");
+    return words_contain(CXX_ENDINGS, path_extension(path));
+}
+
+static void add_processor(const MtlcHost *host, Pool *pool, Strings *words) {
+    const char *target = host->setting(host, MTLC_SETTING_TARGET);
+    const char *cpu = host->setting(host, MTLC_SETTING_CPU);
+    const char *features = host->setting(host, MTLC_SETTING_FEATURES);
+    bool x86 = target_has_architecture(target ? target : LLVM_DEFAULT_TARGET_TRIPLE, "x86_64");
+    if (cpu)
+        VEC_PUSH(*words, pool_printf(pool, "%s=%s", x86 ? "-march" : "-mcpu", cpu));
+    for (const char **feature = pool_split(pool, features ? features : "", ","); *feature; feature++) {
+        VEC_PUSH(*words, "-Xclang=-target-feature");
+        VEC_PUSH(*words, pool_printf(pool, "-Xclang=%s", *feature));
+    }
+}
+
+/* The `clang -cc1` command for a file, or NULL after an error. */
+static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path, bool quiet) {
+    const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
+    Strings words = driver_begin(host, pool);
+    VEC_PUSH(words, "-O2");
+    if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
+        VEC_PUSH(words, "-fPIC");
+    /* Asking for remarks makes clang track source lines, without adding debug information. */
+    if (host->setting(host, MTLC_SETTING_LOCATIONS))
+        VEC_PUSH(words, "-Rpass=^$");
+    add_processor(host, pool, &words);
+    /* One set of flags serves both languages, so -std applies only to its own. */
+    driver_add_flags(host, &words, is_cxx(host, path) ? is_c_standard : is_cxx_standard);
+    VEC_PUSH(words, "-Xclang=-disable-llvm-passes");
+    VEC_PUSH(words, "-c");
+    /* Nothing is written there, but -MD names its file and its rule after it. */
+    if (output && flags_product(host) == PRODUCT_OBJECT) {
+        VEC_PUSH(words, "-o");
+        VEC_PUSH(words, output);
+    }
+    VEC_PUSH(words, *path == '-' || *path == '@' ? pool_printf(pool, "./%s", path) : path);
+
+    const char **command = driver_command(host, pool, &words, quiet);
+    if (command && !(text_equals(command[1], "-cc1") && list_contains(command, "-emit-obj"))) {
+        host->error(host, "'%s' is not C or C++ source", path);
+        return NULL;
+    }
+    return command;
+}
+
+static const char *command_value(const char *const *command, const char *flag) {
+    for (; *command; command++)
+        if (text_equals(*command, flag))
+            return command[1];
+    return "";
+}
+
+static bool check_command(const MtlcHost *host, Pool *pool) {
+    const char *target = host->setting(host, MTLC_SETTING_TARGET);
+    const char *sample = flags_value(host, "-std=c++") || flags_value(host, "-std=gnu++") ? "a.cpp" : "a.c";
+    const char **command = compile_command(host, pool, sample, false);
+    if (command && target && !target_matches(command_value(command, "-triple"), target)) {
+        host->error(host, "the flags select the target %s, but this pipeline's target is %s",
+                    command_value(command, "-triple"), target);
+        return false;
+    }
+    return command != NULL;
+}
+
+static MtlcStatus frontend_clang_check(const MtlcHost *host) {
+    Pool pool = {0};
+    const char *before = "";
+    bool ok = true;
+    for (const char *const *flag = host->flags(host); ok && *flag; before = *flag++) {
+        const char *reason = text_equals(before, "-Xlinker") ? NULL : flag_refusal(&pool, *flag);
+        if (reason)
+            host->error(host, "cannot honour the flag '%s': %s", *flag, reason);
+        ok = !reason;
+    }
+    ok = ok && (!*host->flags(host) || check_command(host, &pool));
+    pool_destroy(&pool);
+    return ok ? MTLC_OK : MTLC_FAILED;
+}
+
+static void on_diagnostics(const void *context, const char *text, bool failed) {
+    const MtlcHost *host = context;
+    host->relay(host, text, failed);
+}
+
+static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {
+    Pool pool = {0};
+    const char *path = host->module_name(module);
+    const char **command = compile_command(host, &pool, path, true);
+    LLVMContextRef context = ir_context_create(host);
+    LLVMModuleRef ir = command ? shim_compile(command + 2, context, on_diagnostics, host) : NULL;
+    pool_destroy(&pool);
+    if (!ir) {
+        LLVMContextDispose(context);
+        return MTLC_FAILED;
+    }
+    if (is_cxx(host, path)) {
+        const char *library = flags_value(host, "-stdlib=");
+        host->set_property(host, PROPERTY_RUNTIME, library ? library : "libstdc++");
+    }
+    host->set_property(host, PROPERTY_OPTNONE, "source");
+    host->emit(host, NULL, ir);
+    return MTLC_OK;
+}
+
+const MtlcStage mtlc_stage_entry = {
+    LLVM_PLUGIN(MtlcStage),
+    .name = "frontend-clang",
+    .summary = "Compiles C and C++ to LLVM IR with clang, using the flags after --",
+    .form_in = "source",
+    .form_out = "llvm",
+    .check = frontend_clang_check,
+    .run = frontend_clang_run,
+};

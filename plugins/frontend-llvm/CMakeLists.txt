@@ -1,0 +1,1 @@
+mtlc_plugin(frontend-llvm SOURCES frontend_llvm.c)

@@ -1,0 +1,1 @@
+mtlc_plugin(frontend SOURCES frontend.c)

@@ -1,0 +1,58 @@
+/* frontend: picks a reader for each input by its ending. Only the readers that are picked get
+ * loaded. An ending that is not in the table, such as .foo, goes to a stage called frontend-foo. */
+#include "flags.h"
+#include "ir.h"
+
+static const struct {
+    const char *endings;
+    const char *stages; /* run in this order, they give LLVM IR */
+} readers[] = {
+    {".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .ii", "frontend-clang"},
+    {".ll .bc", "frontend-llvm"},
+};
+
+static const char *stages_for(const MtlcHost *host, Pool *pool, const char *input) {
+    const char *ending = path_extension(input), *language = flags_value(host, "-x");
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (words_contain(readers[i].endings, ending))
+            return readers[i].stages;
+    if (language && !text_equals(language, "none"))
+        return "frontend-clang";
+    return pool_printf(pool, "frontend-%s", *ending ? ending + 1 : "");
+}
+
+static void refuse(const MtlcHost *host, const char *input) {
+    Buffer endings = {0};
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        buffer_printf(&endings, " %s", readers[i].endings);
+    host->error(host, "no reader for '%s'; the known endings are%s, and .o .a .so for 'link'", input,
+                endings.data);
+    free(endings.data);
+}
+
+static MtlcStatus frontend_plan(const MtlcHost *host) {
+    Pool pool = {0};
+    const char *const *inputs = host->inputs(host);
+    bool ok = true;
+    for (size_t i = 0; ok && inputs[i]; i++) {
+        if (path_is_linker_input(inputs[i]))
+            continue;
+        for (const char **stage = pool_split(&pool, stages_for(host, &pool, inputs[i]), " ");
+             ok && *stage; stage++)
+            ok = host->require(host, *stage, i);
+        if (!ok)
+            refuse(host, inputs[i]);
+    }
+    pool_destroy(&pool);
+    return ok ? MTLC_OK : MTLC_FAILED;
+}
+
+const MtlcStage mtlc_stage_entry = {
+    LLVM_PLUGIN(MtlcStage),
+    .shape = MTLC_ROUTER,
+    .name = "frontend",
+    .summary = "Picks the reader for each input and lowers it to LLVM IR",
+    .form_in = "source",
+    .form_out = "llvm",
+    .plan = frontend_plan,
+};

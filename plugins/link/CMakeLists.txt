@@ -1,0 +1,1 @@
+mtlc_plugin(link SOURCES link.c object_shim.cpp LIBRARIES mtlc-clang)

@@ -1,0 +1,1 @@
+mtlc_plugin(merge SOURCES merge.c)

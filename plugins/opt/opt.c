@@ -1,0 +1,186 @@
+/* opt: LLVM's optimizer, at one of its levels or with a list of passes. */
+#include "opt.h"
+
+#include "flags.h"
+#include "target.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define MAX_NESTING 64
+
+static const char *level_of(const MtlcHost *host) {
+    const char *level = host->option_string(host, "level");
+    return *level || *host->option_list(host, "passes") ? level : "O2";
+}
+
+/* The pipeline as LLVM wants it: with commas between the list's items, and no white space. An item
+ * may open a bracket that a later one closes. */
+static Buffer pipeline_text(const MtlcHost *host) {
+    Buffer text = {0};
+    if (*level_of(host))
+        buffer_printf(&text, "default<%s>", level_of(host));
+    for (const char *const *item = host->option_list(host, "passes"); *item; item++) {
+        bool separate = text.size && !strchr("(,", text.data[text.size - 1]);
+        for (const char *at = *item; *at; at++) {
+            if (isspace((unsigned char)*at))
+                continue;
+            if (separate && !strchr("),", *at))
+                buffer_add(&text, ",", 1);
+            separate = false;
+            buffer_add(&text, at, 1);
+        }
+    }
+    return text;
+}
+
+/* LLVM recurses on brackets, with no limit of its own. */
+static bool nests_too_deep(const char *text) {
+    int depth = 0;
+    for (; *text && depth <= MAX_NESTING; text++)
+        depth += (*text == '(') - (*text == ')');
+    return depth > MAX_NESTING;
+}
+
+/* Says which name in the text is no pass, and which is nearest; NULL if all are passes. */
+static const char *find_misspelling(Pool *pool, const char *text) {
+    Strings known = pool_split_strings(pool, "module cgscc function loop loop-mssa devirt repeat "
+                                             "require invalidate default no-rerun", " ");
+    Strings names = {0};
+    for (size_t i = 0; i < known.count; i++)
+        VEC_PUSH(names, known.items[i]);
+    for (const char **line = pool_split(pool, pool_adopt(pool, shim_pass_names()), "\n"); *line; line++)
+        if (text_starts_with(*line, "  "))
+            VEC_PUSH(names, pool_printf(pool, "%.*s", (int)strcspn(*line + 2, "<"), *line + 2));
+    VEC_PUSH(names, NULL);
+    names.count--;
+    pool_adopt(pool, names.items);
+
+    for (const char **word = pool_split(pool, text, ",()"); *word; word++) {
+        const char *name = pool_printf(pool, "%.*s", (int)strcspn(*word, "<"), *word);
+        if (!list_contains(names.items, name))
+            return text_unknown(pool, "pass", name, &names);
+    }
+    return NULL;
+}
+
+static bool check_pipeline(const MtlcHost *host, const char *text) {
+    if (nests_too_deep(text)) {
+        host->option_error(host, "passes", "passes are nested more than %d deep", MAX_NESTING);
+        return false;
+    }
+    LLVMErrorRef error = shim_run_passes(NULL, text, NULL, &(PassOptions){0});
+    if (!error)
+        return true;
+    Pool pool = {0};
+    char *why = LLVMGetErrorMessage(error);
+    const char *misspelling = find_misspelling(&pool, text);
+    host->option_error(host, "passes", "%s", misspelling ? misspelling : why);
+    LLVMDisposeErrorMessage(why);
+    pool_destroy(&pool);
+    return false;
+}
+
+static bool wants_explanation(const MtlcHost *host) {
+    return host->option_bool(host, "explain") || *host->option_string(host, "focus_file");
+}
+
+static MtlcStatus opt_plan(const MtlcHost *host) {
+    if (*host->option_list(host, "passes")) {
+        if (*host->option_string(host, "level")) {
+            host->option_error(host, "level", "give either 'level' or 'passes'; a list of passes "
+                                              "can hold a level, as in default<O2>");
+            return MTLC_FAILED;
+        }
+        Buffer text = pipeline_text(host);
+        bool ok = check_pipeline(host, buffer_text(&text));
+        free(text.data);
+        if (!ok)
+            return MTLC_FAILED;
+    }
+    if (host->option_bool(host, "whole_program") && !host->require(host, "merge", MTLC_EVERY_INPUT)) {
+        host->option_error(host, "whole_program", "the 'merge' stage is missing");
+        return MTLC_FAILED;
+    }
+    return wants_explanation(host) ? host->settle(host, MTLC_SETTING_LOCATIONS, "yes") : MTLC_OK;
+}
+
+/* Most of what -Os and -Oz do hangs on attributes, which a front end at -O2 has not added. */
+static void mark_for_size(LLVMModuleRef ir, bool smallest) {
+    FOR_EACH_FUNCTION (function, ir) {
+        if (LLVMIsDeclaration(function) || ir_has_attribute(function, "optnone"))
+            continue;
+        ir_set_attribute(function, "optsize", true);
+        if (smallest)
+            ir_set_attribute(function, "minsize", true);
+    }
+}
+
+static MtlcStatus opt_run(const MtlcHost *host, MtlcModule *module) {
+    LLVMModuleRef ir = host->module_data(module);
+    const char *level = level_of(host);
+    if (!target_adopt(host, ir) ||
+        (host->option_bool(host, "whole_program") && !whole_program_internalize(host, ir)))
+        return MTLC_FAILED;
+    if (!text_equals(level, "O0"))
+        optnone_resolve(host, module);
+    if (words_contain("Os Oz", level))
+        mark_for_size(ir, text_equals(level, "Oz"));
+
+    /* The defaults are clang's at each level. */
+    PassOptions options = {
+        .vectorize_loops = flags_switch(host, "-fvectorize -ftree-vectorize",
+                                        "-fno-vectorize -fno-tree-vectorize",
+                                        !words_contain("O0 O1 Oz", level)),
+        .vectorize_slp = flags_switch(host, "-fslp-vectorize -ftree-slp-vectorize",
+                                      "-fno-slp-vectorize -fno-tree-slp-vectorize",
+                                      !words_contain("O0 O1", level)),
+    };
+    if (wants_explanation(host))
+        explain_listen(host, &options);
+
+    Buffer text = pipeline_text(host);
+    LLVMTargetMachineRef machine = target_machine_acquire(host, ir, LLVMCodeGenLevelDefault);
+    bool ok = ir_succeeded(host, shim_run_passes(ir, buffer_text(&text), machine, &options), "");
+    target_machine_release(machine);
+    free(text.data);
+    return ok ? MTLC_OK : MTLC_FAILED;
+}
+
+static const MtlcOption options[] = {
+    {.name = "level",
+     .type = MTLC_OPTION_CHOICE,
+     .choices = "O0 O1 O2 O3 Os Oz",
+     .help = "One of LLVM's own pipelines. The default is O2, unless there are passes."},
+    {.name = "passes",
+     .type = MTLC_OPTION_LIST,
+     .help = "An LLVM pass pipeline, as one string or as a list."},
+    {.name = "whole_program",
+     .type = MTLC_OPTION_BOOL,
+     .fallback = "false",
+     .help = "Merge all modules first, and make every symbol private but main and 'keep'."},
+    {.name = "keep", .type = MTLC_OPTION_LIST, .help = "Symbols that 'whole_program' leaves public."},
+    {.name = "explain",
+     .type = MTLC_OPTION_BOOL,
+     .fallback = "false",
+     .help = "Report each inlining and vectorization decision, with its reason."},
+    {.name = "focus_file", .help = "Explain only the decisions in this source file."},
+    {.name = "optnone",
+     .type = MTLC_OPTION_CHOICE,
+     .choices = "auto strip keep",
+     .fallback = "auto",
+     .help = "'auto' strips optnone from -O0 IR files, and otherwise keeps it with a warning."},
+    {0},
+};
+
+const MtlcStage mtlc_stage_entry = {
+    LLVM_PLUGIN(MtlcStage),
+    .name = "opt",
+    .summary = "Runs LLVM's optimizer: a level, or any list of passes",
+    .form_in = "llvm",
+    .form_out = "llvm",
+    .options = options,
+    .pure = true,
+    .plan = opt_plan,
+    .run = opt_run,
+};

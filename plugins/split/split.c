@@ -1,0 +1,59 @@
+/* split: cuts a module into parts that can be optimized and compiled in parallel. The parts depend
+ * on the module and the options alone. graph.h describes the steps. */
+#include "graph.h"
+
+#include <string.h>
+
+/* Tells this module's promoted symbols from any other's: in this run by its id, and in another by
+ * its name and a symbol that only one object in a program can define. */
+static uint64_t module_tag(const MtlcHost *host, MtlcModule *module, const Graph *graph) {
+    const char *texts[] = {host->module_id(module), host->module_name(module), ""};
+    for (size_t i = 0; i < graph->count && !*texts[2]; i++)
+        if (graph->symbols[i].is_defined && LLVMGetLinkage(graph->symbols[i].value) == LLVMExternalLinkage)
+            texts[2] = ir_name(graph->symbols[i].value);
+    uint64_t tag = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        tag = hash_bytes(tag, texts[i], strlen(texts[i]));
+    return tag;
+}
+
+static MtlcStatus split_run(const MtlcHost *host, MtlcModule *module) {
+    size_t part_size = (size_t)host->option_int(host, "part_size");
+    Graph graph;
+    graph_build(&graph, host->module_data(module));
+    if (graph.total_weight > part_size) {
+        graph_choose_inlinable(&graph, (size_t)host->option_int(host, "inline_size"));
+        graph_partition(&graph, part_size);
+    }
+    if (graph.part_count > 1)
+        graph_emit_parts(&graph, host, host->module_name(module), module_tag(host, module, &graph));
+    graph_destroy(&graph);
+    return MTLC_OK;
+}
+
+static const MtlcOption options[] = {
+    {.name = "part_size",
+     .type = MTLC_OPTION_INT,
+     .fallback = "8000",
+     .min = 1,
+     .max = 1000000000,
+     .help = "The most instructions in a part, unless one function or group has more."},
+    {.name = "inline_size",
+     .type = MTLC_OPTION_INT,
+     .fallback = "80",
+     .max = 100000,
+     .help = "Functions of up to this many instructions can still be inlined into other parts."},
+    {0},
+};
+
+const MtlcStage mtlc_stage_entry = {
+    LLVM_PLUGIN(MtlcStage),
+    .shape = MTLC_ONE_TO_MANY,
+    .name = "split",
+    .summary = "Cuts a large module into parts, which later steps take in parallel",
+    .form_in = "llvm",
+    .form_out = "llvm",
+    .options = options,
+    .pure = true,
+    .run = split_run,
+};

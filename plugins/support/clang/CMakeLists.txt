@@ -1,0 +1,1 @@
+mtlc_support(mtlc-clang SOURCES driver.c driver_shim.cpp LIBRARIES mtlc-llvm mtlc-libclang)

@@ -1,0 +1,19 @@
+/* What the run's cc flags and output name ask of the stages. */
+#ifndef MTLC_SUPPORT_FLAGS_H
+#define MTLC_SUPPORT_FLAGS_H
+
+#include <mtlc/stage.h>
+
+/* Whichever of the space-separated `on` and `off` flags comes last, or else `fallback`. */
+bool flags_switch(const MtlcHost *host, const char *on, const char *off, bool fallback);
+/* The rest of the last flag that starts with `prefix`, or NULL. */
+const char *flags_value(const MtlcHost *host, const char *prefix);
+
+typedef enum { PRODUCT_PROGRAM, PRODUCT_SHARED_LIBRARY, PRODUCT_OBJECT } Product;
+
+/* From -c, -r or -shared, or else from the output's name. */
+Product flags_product(const MtlcHost *host);
+/* Whether a file is for the linker alone: an object, an archive or a shared library. */
+bool path_is_linker_input(const char *path);
+
+#endif

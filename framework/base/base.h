@@ -24,13 +24,14 @@ void *mem_reserve(void *items, size_t *capacity, size_t needed, size_t size)
         size_t count, capacity;                                                                    \
     }
 #define VEC_PUSH(vec, ...)                                                                         \
-    ((vec).items = mem_reserve((void *)(vec).items, &(vec).capacity, (vec).count + 1,              \
-                               sizeof(*(vec).items)),                                              \
+    ((vec).items =                                                                                 \
+         mem_reserve((void *)(vec).items, &(vec).capacity, (vec).count + 1, sizeof(*(vec).items)), \
      (vec).items[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
 
 typedef VEC(const char *) Strings;
 
-/* Growable bytes, followed by a NUL once anything was added. Start it at {0} and free() its data. */
+/* Growable bytes, followed by a NUL once anything was added. Start it at {0} and free() its data.
+ */
 typedef struct {
     char *data;
     size_t size, capacity;

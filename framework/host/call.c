@@ -194,7 +194,8 @@ static MtlcModule *descendant_create(Call *call, const char *name) {
         return NULL;
     }
     const MtlcModule *first = call->modules[0];
-    const char *id = many ? pool_printf(&call->pool, "%s.%zu", first->id, call->emitted) : first->id;
+    const char *id =
+        many ? pool_printf(&call->pool, "%s.%zu", first->id, call->emitted) : first->id;
     MtlcModule *module =
         module_create(call->step->form_out, name ? name : first->name, id, first->input);
     for (size_t i = 0; i < call->module_count; i++) {

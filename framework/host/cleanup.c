@@ -20,7 +20,8 @@ typedef struct {
     const char *path;
 } Debt;
 
-/* A signal handler cannot take a mutex, so this is a spin lock that is held with signals blocked. */
+/* A signal handler cannot take a mutex, so this is a spin lock that is held with signals blocked.
+ */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static VEC(Debt) debts;
 static char scratch[PATH_MAX];
@@ -110,7 +111,8 @@ void cleanup_forget_file(const char *path) {
     forget((Debt){.path = path});
 }
 
-/* The child leads a process group of its own, so that its children die with it. Returns an errno. */
+/* The child leads a process group of its own, so that its children die with it. Returns an errno.
+ */
 static int child_start(const char *const *argv, int output_fd, pid_t *child) {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
@@ -124,8 +126,8 @@ static int child_start(const char *const *argv, int output_fd, pid_t *child) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
 
     sigset_t before = lock();
     int error = posix_spawnp(child, argv[0], &files, &attributes, (char *const *)argv, environ);

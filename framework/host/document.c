@@ -154,7 +154,8 @@ static const Node *read_node(Reader *reader, int depth) {
         return found ? (*found)->node : NULL;
     }
 
-    bool is_text = event->type == YAML_SCALAR_EVENT, is_map = event->type == YAML_MAPPING_START_EVENT;
+    bool is_text = event->type == YAML_SCALAR_EVENT,
+         is_map = event->type == YAML_MAPPING_START_EVENT;
     const yaml_char_t *label = is_text  ? event->data.scalar.anchor
                                : is_map ? event->data.mapping_start.anchor
                                         : event->data.sequence_start.anchor;

@@ -9,7 +9,8 @@
 
 typedef enum { NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
 
-/* Aliases share nodes, so the tree is no larger than its file. A key with no value is empty text. */
+/* Aliases share nodes, so the tree is no larger than its file. A key with no value is empty text.
+ */
 typedef struct Node {
     NodeKind kind;
     Location where;

@@ -30,7 +30,8 @@ static bool check_choice(Pool *pool, const MtlcOption *option, const Node *node)
     return diag_unknown(node->where, option->name, node->text, &known);
 }
 
-static bool option_bind(Pool *pool, const Step *step, const MtlcOption *option, OptionValue *value) {
+static bool option_bind(Pool *pool, const Step *step, const MtlcOption *option,
+                        OptionValue *value) {
     /* An empty value asks for the default, so that a pipeline can pass an unset param on. */
     const Node *node = node_get(step->with, option->name);
     value->given = node && (node->kind != NODE_TEXT || *node->text);
@@ -58,8 +59,8 @@ static bool option_bind(Pool *pool, const Step *step, const MtlcOption *option, 
         ok = check_choice(pool, option, node);
         break;
     case MTLC_OPTION_PATH:
-        value->text = path_resolve(pool, node->where.file ? path_directory(pool, node->where.file) : ".",
-                                   node->text);
+        value->text = path_resolve(
+            pool, node->where.file ? path_directory(pool, node->where.file) : ".", node->text);
         break;
     case MTLC_OPTION_STRING:
     case MTLC_OPTION_LIST:

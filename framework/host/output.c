@@ -75,8 +75,8 @@ static bool replace_by_rename(Pool *pool, const char *path, MtlcBytes bytes, mod
     const char *temporary = NULL;
     int fd = -1;
     do {
-        temporary = pool_printf(pool, "%s/.mtlc-%d-%u", path_directory(pool, path), (int)getpid(),
-                                count++);
+        temporary =
+            pool_printf(pool, "%s/.mtlc-%d-%u", path_directory(pool, path), (int)getpid(), count++);
         fd = cleanup_create_file(temporary, mode);
     } while (fd < 0 && errno == EEXIST);
     if (fd < 0)
@@ -135,9 +135,9 @@ static const char **paths_in_folder(Run *run, const char *folder) {
         bool shared = strchr(module->id, '.') != NULL;
         for (size_t j = 0; j < count && !shared; j++)
             shared = j != i && text_equals(stems[i], stems[j]);
-        paths[i] = pool_printf(&run->pool, "%s%s%s%s%s", folder, stems[i], shared ? "." : "",
-                               shared ? module->id : "",
-                               extension ? extension : module->form->extension);
+        paths[i] =
+            pool_printf(&run->pool, "%s%s%s%s%s", folder, stems[i], shared ? "." : "",
+                        shared ? module->id : "", extension ? extension : module->form->extension);
     }
     return paths;
 }
@@ -148,7 +148,7 @@ static bool write_result(Run *run, MtlcModule *module, const char *path) {
     Buffer saved = {0};
     call_begin(&call);
     bool ok = call_check(&call, module_serialize(&call.host, module, !path, &saved) ? MTLC_OK
-                                                                                   : MTLC_FAILED);
+                                                                                    : MTLC_FAILED);
     call_end(&call);
     MtlcBytes bytes = {buffer_text(&saved), saved.size};
     ok = ok && (path ? output_replace(path, bytes, module->form == form_builtin("program"))

@@ -277,9 +277,8 @@ static bool read_use(Reader *reader, const Scope *scope, Step *step, const char 
     if (pipeline_is_path(use))
         return read_include(reader, scope, step, path_resolve(pool, scope->directory, use));
 
-    step->plugin_path = loader_is_path(use)
-                            ? path_resolve(pool, scope->directory, use)
-                            : loader_find_plugin(pool, use);
+    step->plugin_path = loader_is_path(use) ? path_resolve(pool, scope->directory, use)
+                                            : loader_find_plugin(pool, use);
     if (step->plugin_path) {
         VEC_PUSH(reader->run->steps, step);
         return true;
@@ -433,7 +432,8 @@ const char *pipeline_find(Pool *pool, const char *name) {
 bool pipeline_read(Run *run) {
     Reader reader = {.run = run, .pool = &run->pool};
     run->pipeline_path = pipeline_find(&run->pool, run->request->pipeline);
-    Scope scope = {.path = run->pipeline_path, .id_prefix = "", .verify = run->request->verify_each};
+    Scope scope = {
+        .path = run->pipeline_path, .id_prefix = "", .verify = run->request->verify_each};
     Node given = params_from_request(&run->pool, &run->request->params);
     bool ok = scope.path && scope_open(&reader, &scope, &given, NOWHERE) &&
               read_files_and_flags(&reader, &scope) && read_target(&reader, &scope) &&

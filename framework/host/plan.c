@@ -153,7 +153,8 @@ static bool mark_dumps(Run *run) {
             return diag_unknown(NOWHERE, "step id", id, &known);
         }
         if (!request->dump_directory && !form_is_text(step->form_out))
-            return diag_error(NOWHERE, "step '%s' gives '%s' modules, which are not text; add --dump-dir",
+            return diag_error(NOWHERE,
+                              "step '%s' gives '%s' modules, which are not text; add --dump-dir",
                               id, step->form_out->name);
         step->dump = true;
     }

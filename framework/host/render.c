@@ -69,7 +69,8 @@ static void render_options(Buffer *text, Pool *pool, const Step *step) {
 }
 
 static void render_step(Buffer *text, Pool *pool, const Step *step) {
-    render_key(text, "  - use", step->plugin->shipped ? step->plugin->stage.name : step->plugin->path);
+    render_key(text, "  - use",
+               step->plugin->shipped ? step->plugin->stage.name : step->plugin->path);
     render_key(text, "    id", step->id);
     if (step->verify)
         render_key(text, "    verify", "true");

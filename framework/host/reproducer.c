@@ -61,7 +61,8 @@ bool reproducer_write(Run *run, size_t step, MtlcModule *const *modules, size_t 
     char *folder = pool_printf(&call.pool, "%s/mtlc-crash-XXXXXX", root);
     bool ok = mkdtemp(folder) && write_folder(&call, folder, modules, count);
     const char *message =
-        ok ? pool_printf(&call.pool, "note: to reproduce it, run: mtlc-run %s/pipeline.yaml\n", folder)
+        ok ? pool_printf(&call.pool, "note: to reproduce it, run: mtlc-run %s/pipeline.yaml\n",
+                         folder)
            : pool_printf(&call.pool, "note: cannot write a reproducer in '%s': %s\n", root,
                          strerror(errno));
     /* A replay keeps its diagnostics quiet, since the user has seen them once. */

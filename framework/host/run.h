@@ -30,20 +30,20 @@ typedef struct {
 
 typedef struct Step {
     const char *id;
-    Strings include_ids;     /* of the included pipelines that end with this step */
+    Strings include_ids; /* of the included pipelines that end with this step */
     Location where;
     const char *plugin_path;
-    const Node *with;        /* NULL, or a map with params substituted */
+    const Node *with; /* NULL, or a map with params substituted */
     bool verify;
     bool dump;
 
     const Plugin *plugin;
-    OptionValue *options;    /* parallel to the stage's */
+    OptionValue *options; /* parallel to the stage's */
     const char *form_out_name;
     const MtlcForm *form_out;
     const struct Step *required_by;
     const char *required_as;
-    bool *only_inputs;       /* by input; NULL for all */
+    bool *only_inputs; /* by input; NULL for all */
 } Step;
 
 /* What the user asked for. The strings outlive the run. */

@@ -48,13 +48,15 @@ void timing_render_trace(Buffer *text, const Run *run) {
     for (size_t i = 0; i < run->records.count; i++) {
         const Record *record = &run->records.items[i];
         const Step *step = run->steps.items[record->step];
-        buffer_printf(text, "%s\n{\"ph\": \"X\", \"pid\": 1, \"tid\": %zu, \"name\": ", i ? "," : "",
+        buffer_printf(text,
+                      "%s\n{\"ph\": \"X\", \"pid\": 1, \"tid\": %zu, \"name\": ", i ? "," : "",
                       record->worker + 1);
         buffer_add_quoted(text, step->id);
         buffer_printf(text, ", \"cat\": ");
         buffer_add_quoted(text, step->plugin->stage.name);
-        buffer_printf(text, ", \"ts\": %.0f, \"dur\": %.0f, \"args\": {\"module\": ",
-                      record->start * 1e6, (record->end - record->start) * 1e6);
+        buffer_printf(text,
+                      ", \"ts\": %.0f, \"dur\": %.0f, \"args\": {\"module\": ", record->start * 1e6,
+                      (record->end - record->start) * 1e6);
         buffer_add_quoted(text, record->module_name);
         buffer_printf(text, ", \"cpu_us\": %.0f}}", record->cpu * 1e6);
     }

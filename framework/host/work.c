@@ -35,9 +35,8 @@ static bool dump(Call *call, MtlcModule *module) {
     bool ok = module_serialize(&call->host, module, true, folder ? &bytes : &call->report);
     if (ok && folder) {
         bool printed = form_is_text(module->form) && !form_is_bytes(module->form);
-        const char *path =
-            pool_printf(&call->pool, "%s/%s.%s%s", folder, path_base(call->step->id), module->id,
-                        printed ? ".txt" : module->form->extension);
+        const char *path = pool_printf(&call->pool, "%s/%s.%s%s", folder, path_base(call->step->id),
+                                       module->id, printed ? ".txt" : module->form->extension);
         ok = output_replace(path, (MtlcBytes){buffer_text(&bytes), bytes.size}, false);
         call->failed |= !ok;
     }

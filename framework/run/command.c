@@ -51,7 +51,8 @@ void command_render_help(Buffer *text) {
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         size_t start = text->size;
         buffer_printf(text, "  %2s%s %s %s", flags[i].brief ? flags[i].brief : "",
-                      flags[i].brief ? "," : " ", flags[i].name, flags[i].value ? flags[i].value : "");
+                      flags[i].brief ? "," : " ", flags[i].name,
+                      flags[i].value ? flags[i].value : "");
         buffer_printf(text, "%*s%s\n", (int)(25 - (text->size - start)), "", flags[i].help);
     }
     buffer_printf(text, "\nExit codes: 0 done; 1 an input or a stage failed; 2 bad command line,\n"
@@ -127,7 +128,8 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
 
 static bool refuse_flag(Command *command, const char *word) {
     if (word[1] != '-')
-        return diag_error(NOWHERE, "unknown option '%s'; flags for the compiler go after '--'", word);
+        return diag_error(NOWHERE, "unknown option '%s'; flags for the compiler go after '--'",
+                          word);
     Strings known = {.count = COUNT_OF(flags)};
     known.items = pool_alloc(&command->pool, known.count, sizeof(*known.items));
     for (size_t i = 0; i < known.count; i++)

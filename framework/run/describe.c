@@ -41,9 +41,9 @@ void describe_all(Buffer *text) {
 
 static void describe_option(Buffer *text, const MtlcOption *option) {
     static const char *const types[] = {
-        [MTLC_OPTION_STRING] = "text",   [MTLC_OPTION_BOOL] = "true or false",
-        [MTLC_OPTION_INT] = "number",    [MTLC_OPTION_CHOICE] = "one of ",
-        [MTLC_OPTION_LIST] = "list",     [MTLC_OPTION_PATH] = "path",
+        [MTLC_OPTION_STRING] = "text", [MTLC_OPTION_BOOL] = "true or false",
+        [MTLC_OPTION_INT] = "number",  [MTLC_OPTION_CHOICE] = "one of ",
+        [MTLC_OPTION_LIST] = "list",   [MTLC_OPTION_PATH] = "path",
     };
     buffer_printf(text, "  %s (%s", option->name, types[option->type]);
     if (option->type == MTLC_OPTION_CHOICE)
@@ -82,8 +82,8 @@ static bool describe_pipeline(Buffer *text, Pool *pool, const char *name, const 
         return false;
     const Node *params = node_get(root, "params");
     size_t count = params && params->kind == NODE_MAP ? params->count : 0;
-    buffer_printf(text, "%s: %s\n\nFile:    %s\nParams:%s\n", name, pipeline_description(root), path,
-                  count ? "" : "  none");
+    buffer_printf(text, "%s: %s\n\nFile:    %s\nParams:%s\n", name, pipeline_description(root),
+                  path, count ? "" : "  none");
     for (size_t i = 0; i < count; i++) {
         const char *fallback = params->items[i]->text;
         buffer_printf(text, "  %s", params->keys[i]->text);

@@ -17,7 +17,8 @@ static bool write_trace(const Command *command, const Run *run) {
 }
 
 static ExitCode replay(Run *run) {
-    static const char missed[] = "note: no reproducer was written: a second run did not get as far\n";
+    static const char missed[] =
+        "note: no reproducer was written: a second run did not get as far\n";
     if (pipeline_read(run) && plan_check(run) && run->replay.step < run->steps.count)
         schedule_run(run);
     if (!run->replay.reached)

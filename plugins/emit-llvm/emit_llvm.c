@@ -31,13 +31,7 @@ static const MtlcOption options[] = {
 };
 
 const MtlcStage mtlc_stage_entry = {
-    LLVM_PLUGIN(MtlcStage),
-    .name = "emit-llvm",
-    .summary = "Writes LLVM IR, as text or bitcode",
-    .form_in = "llvm",
-    .form_out = "text",
-    .options = options,
-    .pure = true,
-    .plan = emit_llvm_plan,
-    .run = emit_llvm_run,
+    LLVM_PLUGIN(MtlcStage), .name = "emit-llvm",    .summary = "Writes LLVM IR, as text or bitcode",
+    .form_in = "llvm",      .form_out = "text",     .options = options,
+    .pure = true,           .plan = emit_llvm_plan, .run = emit_llvm_run,
 };

@@ -4,7 +4,8 @@
 static MtlcStatus emit_x86_plan(const MtlcHost *host) {
     const char *format = host->option_string(host, "format");
     return emit_plan(host, *format ? NULL : "x86_64",
-                     text_equals(format, "coff") ? "x86_64-w64-windows-gnu" : "x86_64-pc-linux-gnu");
+                     text_equals(format, "coff") ? "x86_64-w64-windows-gnu"
+                                                 : "x86_64-pc-linux-gnu");
 }
 
 static const MtlcOption options[] = {

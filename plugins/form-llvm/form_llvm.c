@@ -52,14 +52,7 @@ static void llvm_attach(const MtlcHost *host, void *data) {
 }
 
 const MtlcForm mtlc_form_entry = {
-    LLVM_PLUGIN(MtlcForm),
-    .name = "llvm",
-    .extension = ".bc",
-    .clone = llvm_clone,
-    .save = llvm_save,
-    .load = llvm_load,
-    .destroy = llvm_destroy,
-    .print = llvm_print,
-    .verify = llvm_verify,
-    .attach = llvm_attach,
+    LLVM_PLUGIN(MtlcForm), .name = "llvm",        .extension = ".bc",      .clone = llvm_clone,
+    .save = llvm_save,     .load = llvm_load,     .destroy = llvm_destroy, .print = llvm_print,
+    .verify = llvm_verify, .attach = llvm_attach,
 };

@@ -22,11 +22,11 @@ static void resolve_source_lines(llvm::Module &module, const SourceManager &sour
             if (!tokens)
                 continue;
             const auto *token = llvm::mdconst::extract<llvm::ConstantInt>(tokens->getOperand(0));
-            const unsigned line = sources.getPresumedLineNumber(sources.getExpansionLoc(
-                SourceLocation::getFromRawEncoding(token->getZExtValue())));
+            const unsigned line = sources.getPresumedLineNumber(
+                sources.getExpansionLoc(SourceLocation::getFromRawEncoding(token->getZExtValue())));
             llvm::Constant *number = llvm::ConstantInt::get(token->getType(), line);
-            instruction.setMetadata(kind,
-                                    llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(number)));
+            instruction.setMetadata(
+                kind, llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(number)));
         }
     }
 }
@@ -45,8 +45,8 @@ LLVMModuleRef shim_compile(const char *const *words, LLVMContextRef context,
         DiagnosticOptions early_options;
         TextDiagnosticBuffer early;
         DiagnosticsEngine early_engine(DiagnosticIDs::create(), early_options, &early, false);
-        const bool understood =
-            CompilerInvocation::CreateFromArgs(compiler.getInvocation(), {words, count}, early_engine);
+        const bool understood = CompilerInvocation::CreateFromArgs(compiler.getInvocation(),
+                                                                   {words, count}, early_engine);
         /* Clang is used to leaving its memory to the end of the process. */
         compiler.getFrontendOpts().DisableFree = false;
         compiler.getCodeGenOpts().DisableFree = false;

@@ -17,7 +17,8 @@ static const struct {
 } refusals[] = {
     {"-o --output", "name the output with mtlc-run's own -o, before '--'"},
     {"-mllvm -fpass-plugin -fplugin", "it would change LLVM for every stage in the process"},
-    {"-fprofile-instr-gen -fprofile-generate -fprofile-instr-use -fprofile-use -fprofile-sample-use "
+    {"-fprofile-instr-gen -fprofile-generate -fprofile-instr-use -fprofile-use "
+     "-fprofile-sample-use "
      "-fprofile-arcs -fcs-profile -fauto-profile -ftest-coverage --coverage -coverage "
      "-fmemory-profile -fsanitize-coverage",
      "it needs passes that only clang's own pipeline runs"},
@@ -70,14 +71,16 @@ static void add_processor(const MtlcHost *host, Pool *pool, Strings *words) {
     bool x86 = target_has_architecture(target ? target : LLVM_DEFAULT_TARGET_TRIPLE, "x86_64");
     if (cpu)
         VEC_PUSH(*words, pool_printf(pool, "%s=%s", x86 ? "-march" : "-mcpu", cpu));
-    for (const char **feature = pool_split(pool, features ? features : "", ","); *feature; feature++) {
+    for (const char **feature = pool_split(pool, features ? features : "", ","); *feature;
+         feature++) {
         VEC_PUSH(*words, "-Xclang=-target-feature");
         VEC_PUSH(*words, pool_printf(pool, "-Xclang=%s", *feature));
     }
 }
 
 /* The `clang -cc1` command for a file, or NULL after an error. */
-static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path, bool quiet) {
+static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path,
+                                    bool quiet) {
     const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
     Strings words = driver_begin(host, pool);
     VEC_PUSH(words, "-O2");
@@ -115,7 +118,8 @@ static const char *command_value(const char *const *command, const char *flag) {
 
 static bool check_command(const MtlcHost *host, Pool *pool) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
-    const char *sample = flags_value(host, "-std=c++") || flags_value(host, "-std=gnu++") ? "a.cpp" : "a.c";
+    const char *sample =
+        flags_value(host, "-std=c++") || flags_value(host, "-std=gnu++") ? "a.cpp" : "a.c";
     const char **command = compile_command(host, pool, sample, false);
     if (command && target && !target_matches(command_value(command, "-triple"), target)) {
         host->error(host, "the flags select the target %s, but this pipeline's target is %s",

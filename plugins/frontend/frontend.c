@@ -9,6 +9,8 @@ static const struct {
 } readers[] = {
     {".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .ii", "frontend-clang"},
     {".ll .bc", "frontend-llvm"},
+    {".cir", "frontend-cir"},
+    {".mlir", "frontend-mlir lower-mlir"},
 };
 
 static const char *stages_for(const MtlcHost *host, Pool *pool, const char *input) {
@@ -25,8 +27,8 @@ static void refuse(const MtlcHost *host, const char *input) {
     Buffer endings = {0};
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         buffer_printf(&endings, " %s", readers[i].endings);
-    host->error(host, "no reader for '%s'; the known endings are%s, and .o .a .so for 'link'", input,
-                endings.data);
+    host->error(host, "no reader for '%s'; the known endings are%s, and .o .a .so for 'link'",
+                input, endings.data);
     free(endings.data);
 }
 
@@ -48,11 +50,8 @@ static MtlcStatus frontend_plan(const MtlcHost *host) {
 }
 
 const MtlcStage mtlc_stage_entry = {
-    LLVM_PLUGIN(MtlcStage),
-    .shape = MTLC_ROUTER,
-    .name = "frontend",
-    .summary = "Picks the reader for each input and lowers it to LLVM IR",
-    .form_in = "source",
-    .form_out = "llvm",
+    LLVM_PLUGIN(MtlcStage), .shape = MTLC_ROUTER,
+    .name = "frontend",     .summary = "Picks the reader for each input and lowers it to LLVM IR",
+    .form_in = "source",    .form_out = "llvm",
     .plan = frontend_plan,
 };

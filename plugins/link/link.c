@@ -30,12 +30,17 @@ static MtlcStatus link_check(const MtlcHost *host) {
     if (!output) {
         bool object = flags_product(host) == PRODUCT_OBJECT;
         return host->settle(host, MTLC_SETTING_OUTPUT,
-                            object ? "a.o" : for_windows(host) ? "a.exe" : "a.out");
+                            object              ? "a.o"
+                            : for_windows(host) ? "a.exe"
+                                                : "a.out");
     }
     if (text_ends_with(output, "/") ||
-        words_contain(".a .lib .s .ll .bc .c .cc .cpp .cxx .h .hpp .yaml .yml", path_extension(output))) {
-        host->error(host, "cannot write '%s': the result is a program, a shared library (.so, .dll) "
-                    "or an object (.o, .obj)", output);
+        words_contain(".a .lib .s .ll .bc .c .cc .cpp .cxx .h .hpp .yaml .yml",
+                      path_extension(output))) {
+        host->error(host,
+                    "cannot write '%s': the result is a program, a shared library (.so, .dll) "
+                    "or an object (.o, .obj)",
+                    output);
         return MTLC_FAILED;
     }
     return MTLC_OK;
@@ -69,8 +74,10 @@ static const char *module_file(Link *link, MtlcModule *module) {
 }
 
 static void note_undefined(void *context, const char *name, size_t length) {
-    static const char *const marks[] = {"_ZNSt", "_ZNKSt", "_ZSt", "_ZNS", "_ZT", "_Znw", "_Zna", "_Zd",
-                                        "__gxx_personality", "__dynamic_cast", "__cxa_"};
+    static const char *const marks[] = {"_ZNSt",          "_ZNKSt", "_ZSt",
+                                        "_ZNS",           "_ZT",    "_Znw",
+                                        "_Zna",           "_Zd",    "__gxx_personality",
+                                        "__dynamic_cast", "__cxa_"};
     Link *link = context;
     const char *symbol = pool_printf(&link->pool, "%.*s", (int)length, name);
     if (words_contain("__cxa_atexit __cxa_finalize __cxa_at_quick_exit", symbol))
@@ -107,7 +114,8 @@ static const char **image_command(Link *link) {
     VEC_PUSH(words, "-fuse-ld=lld");
     if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
         VEC_PUSH(words, "-shared");
-    if (host->option_bool(host, "static") && (for_windows(host) || flags_product(host) == PRODUCT_PROGRAM))
+    if (host->option_bool(host, "static") &&
+        (for_windows(host) || flags_product(host) == PRODUCT_PROGRAM))
         VEC_PUSH(words, "-static");
     if (for_windows(host))
         VEC_PUSH(words, "-Wl,--no-insert-timestamp");
@@ -144,7 +152,8 @@ static bool run_linker(Link *link, const char *const *command) {
     const char *printed = "";
     int status = link->host->spawn(link->host, command, &printed);
     Buffer text = {0};
-    for (const char *at = NULL; (at = strstr(printed, link->folder)); printed = at + strlen(link->folder))
+    for (const char *at = NULL; (at = strstr(printed, link->folder));
+         printed = at + strlen(link->folder))
         buffer_add(&text, printed, (size_t)(at - printed));
     buffer_printf(&text, "%s", printed);
     if (status >= 0)
@@ -163,9 +172,11 @@ static bool emit_result(Link *link, bool is_object) {
     if (!ok)
         host->error(host, "cannot read what the linker wrote: %s", strerror(errno));
     else if (is_object)
-        ok = ir_succeeded(host, shim_demote(file.data, file.size, ir_promoted_length, &demoted), "");
+        ok =
+            ir_succeeded(host, shim_demote(file.data, file.size, ir_promoted_length, &demoted), "");
     if (ok)
-        host->emit_saved(host, NULL, demoted ? ir_buffer_bytes(demoted) : (MtlcBytes){file.data, file.size});
+        host->emit_saved(host, NULL,
+                         demoted ? ir_buffer_bytes(demoted) : (MtlcBytes){file.data, file.size});
     if (demoted)
         LLVMDisposeMemoryBuffer(demoted);
     free(file.data);

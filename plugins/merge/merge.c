@@ -14,11 +14,14 @@ static bool check_asm_names(const MtlcHost *host, MtlcModule *const *modules, si
     for (size_t i = 0; ok && i < named.count; i++) {
         const char *name = ir_name(named.items[i]);
         for (size_t other = 0; ok && other < count && ir_is_local(named.items[i]); other++) {
-            ok = other == own || !ir_find_global(host->module_data(modules[other]), name, strlen(name));
+            ok = other == own ||
+                 !ir_find_global(host->module_data(modules[other]), name, strlen(name));
             if (!ok)
-                host->error(host, "assembly in %s names its private symbol '%s', but %s has a "
+                host->error(host,
+                            "assembly in %s names its private symbol '%s', but %s has a "
                             "symbol of that name too; rename one of them",
-                            host->module_name(modules[own]), name, host->module_name(modules[other]));
+                            host->module_name(modules[own]), name,
+                            host->module_name(modules[other]));
         }
     }
     free(named.items);
@@ -64,7 +67,8 @@ static LLVMModuleRef link_range(const MtlcHost *host, MtlcModule *const *modules
     if (count == 1)
         return module_move(host, modules[0], context);
     LLVMModuleRef left = link_range(host, modules, count / 2, context);
-    LLVMModuleRef right = left ? link_range(host, modules + count / 2, count - count / 2, context) : NULL;
+    LLVMModuleRef right =
+        left ? link_range(host, modules + count / 2, count - count / 2, context) : NULL;
     return right && !LLVMLinkModules2(left, right) ? left : NULL;
 }
 
@@ -103,12 +107,8 @@ static MtlcStatus merge_join(const MtlcHost *host, MtlcModule *const *modules, s
 }
 
 const MtlcStage mtlc_stage_entry = {
-    LLVM_PLUGIN(MtlcStage),
-    .shape = MTLC_MANY_TO_ONE,
-    .name = "merge",
-    .summary = "Links LLVM modules into one",
-    .form_in = "llvm",
-    .form_out = "llvm",
-    .pure = true,
-    .join = merge_join,
+    LLVM_PLUGIN(MtlcStage), .shape = MTLC_MANY_TO_ONE,
+    .name = "merge",        .summary = "Links LLVM modules into one",
+    .form_in = "llvm",      .form_out = "llvm",
+    .pure = true,           .join = merge_join,
 };

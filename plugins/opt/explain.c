@@ -34,7 +34,8 @@ static void on_remark(void *context, const Remark *remark) {
     else
         host->report(host, "%s: ", remark->function);
     /* A loop with a vectorization pragma reports under no name. */
-    host->report(host, "%s: %s\n", *remark->pass ? remark->pass : "loop-vectorize", remark->message);
+    host->report(host, "%s: %s\n", *remark->pass ? remark->pass : "loop-vectorize",
+                 remark->message);
 }
 
 void explain_listen(const MtlcHost *host, PassOptions *options) {

@@ -44,12 +44,15 @@ static bool nests_too_deep(const char *text) {
 
 /* Says which name in the text is no pass, and which is nearest; NULL if all are passes. */
 static const char *find_misspelling(Pool *pool, const char *text) {
-    Strings known = pool_split_strings(pool, "module cgscc function loop loop-mssa devirt repeat "
-                                             "require invalidate default no-rerun", " ");
+    Strings known = pool_split_strings(pool,
+                                       "module cgscc function loop loop-mssa devirt repeat "
+                                       "require invalidate default no-rerun",
+                                       " ");
     Strings names = {0};
     for (size_t i = 0; i < known.count; i++)
         VEC_PUSH(names, known.items[i]);
-    for (const char **line = pool_split(pool, pool_adopt(pool, shim_pass_names()), "\n"); *line; line++)
+    for (const char **line = pool_split(pool, pool_adopt(pool, shim_pass_names()), "\n"); *line;
+         line++)
         if (text_starts_with(*line, "  "))
             VEC_PUSH(names, pool_printf(pool, "%.*s", (int)strcspn(*line + 2, "<"), *line + 2));
     VEC_PUSH(names, NULL);
@@ -88,8 +91,9 @@ static bool wants_explanation(const MtlcHost *host) {
 static MtlcStatus opt_plan(const MtlcHost *host) {
     if (*host->option_list(host, "passes")) {
         if (*host->option_string(host, "level")) {
-            host->option_error(host, "level", "give either 'level' or 'passes'; a list of passes "
-                                              "can hold a level, as in default<O2>");
+            host->option_error(host, "level",
+                               "give either 'level' or 'passes'; a list of passes "
+                               "can hold a level, as in default<O2>");
             return MTLC_FAILED;
         }
         Buffer text = pipeline_text(host);
@@ -98,7 +102,8 @@ static MtlcStatus opt_plan(const MtlcHost *host) {
         if (!ok)
             return MTLC_FAILED;
     }
-    if (host->option_bool(host, "whole_program") && !host->require(host, "merge", MTLC_EVERY_INPUT)) {
+    if (host->option_bool(host, "whole_program") &&
+        !host->require(host, "merge", MTLC_EVERY_INPUT)) {
         host->option_error(host, "whole_program", "the 'merge' stage is missing");
         return MTLC_FAILED;
     }
@@ -129,9 +134,9 @@ static MtlcStatus opt_run(const MtlcHost *host, MtlcModule *module) {
 
     /* The defaults are clang's at each level. */
     PassOptions options = {
-        .vectorize_loops = flags_switch(host, "-fvectorize -ftree-vectorize",
-                                        "-fno-vectorize -fno-tree-vectorize",
-                                        !words_contain("O0 O1 Oz", level)),
+        .vectorize_loops =
+            flags_switch(host, "-fvectorize -ftree-vectorize", "-fno-vectorize -fno-tree-vectorize",
+                         !words_contain("O0 O1 Oz", level)),
         .vectorize_slp = flags_switch(host, "-fslp-vectorize -ftree-slp-vectorize",
                                       "-fno-slp-vectorize -fno-tree-slp-vectorize",
                                       !words_contain("O0 O1", level)),
@@ -159,7 +164,9 @@ static const MtlcOption options[] = {
      .type = MTLC_OPTION_BOOL,
      .fallback = "false",
      .help = "Merge all modules first, and make every symbol private but main and 'keep'."},
-    {.name = "keep", .type = MTLC_OPTION_LIST, .help = "Symbols that 'whole_program' leaves public."},
+    {.name = "keep",
+     .type = MTLC_OPTION_LIST,
+     .help = "Symbols that 'whole_program' leaves public."},
     {.name = "explain",
      .type = MTLC_OPTION_BOOL,
      .fallback = "false",

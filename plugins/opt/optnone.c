@@ -28,9 +28,12 @@ void optnone_resolve(const MtlcHost *host, MtlcModule *module) {
         }
     } else if (marked.count && !text_equals(known, "reported")) {
         Pool pool = {0};
-        host->warning(host, "passes skip '%s'%s, marked optnone by -O0 or an attribute; the option "
-                      "'optnone: strip' runs them anyway", ir_name(marked.items[0]),
-                      marked.count > 1 ? pool_printf(&pool, " and %zu more", marked.count - 1) : "");
+        host->warning(host,
+                      "passes skip '%s'%s, marked optnone by -O0 or an attribute; the option "
+                      "'optnone: strip' runs them anyway",
+                      ir_name(marked.items[0]),
+                      marked.count > 1 ? pool_printf(&pool, " and %zu more", marked.count - 1)
+                                       : "");
         host->set_property(host, PROPERTY_OPTNONE, "reported");
         pool_destroy(&pool);
     }

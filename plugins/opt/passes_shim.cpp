@@ -83,7 +83,8 @@ void register_own_passes(PassBuilder &builder, Error &errors) {
                 name.getAsInteger(10, threshold))
                 return false;
             InlineParams params = getInlineParams(threshold);
-            params.HintThreshold = threshold * *params.HintThreshold / getInlineParams().DefaultThreshold;
+            params.HintThreshold =
+                threshold * *params.HintThreshold / getInlineParams().DefaultThreshold;
             ModuleInlinerWrapperPass pass(params, false);
             parse_nested(pass.getPM(), inner);
             passes.addPass(std::move(pass));
@@ -113,7 +114,8 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
     PassInstrumentationCallbacks callbacks;
     OptNoneInstrumentation optnone(false);
     optnone.registerCallbacks(callbacks);
-    PassBuilder builder(reinterpret_cast<TargetMachine *>(machine), tuning, std::nullopt, &callbacks);
+    PassBuilder builder(reinterpret_cast<TargetMachine *>(machine), tuning, std::nullopt,
+                        &callbacks);
     Error errors = Error::success();
     register_own_passes(builder, errors);
     ModulePassManager pipeline;

@@ -26,7 +26,8 @@ static bool can_internalize(LLVMValueRef global) {
     const char *name = ir_name(global);
     LLVMLinkage linkage = LLVMGetLinkage(global);
     return !LLVMIsDeclaration(global) && linkage != LLVMAvailableExternallyLinkage &&
-           linkage != LLVMAppendingLinkage && LLVMGetDLLStorageClass(global) != LLVMDLLExportStorageClass &&
+           linkage != LLVMAppendingLinkage &&
+           LLVMGetDLLStorageClass(global) != LLVMDLLExportStorageClass &&
            !words_contain(CALLED_FROM_OUTSIDE, name) && !is_allocation_operator(name) &&
            !text_starts_with(name, "__") && !may_be_shared(global);
 }
@@ -72,7 +73,8 @@ bool whole_program_internalize(const MtlcHost *host, LLVMModuleRef ir) {
     for (size_t i = 0; ok && i < globals.count; i++) {
         LLVMValueRef global = globals.items[i];
         LLVMComdatRef comdat = comdat_of(global);
-        if (map_get(&kept, global) != MAP_ABSENT || (comdat && map_get(&kept, comdat) != MAP_ABSENT))
+        if (map_get(&kept, global) != MAP_ABSENT ||
+            (comdat && map_get(&kept, comdat) != MAP_ABSENT))
             continue;
         if (comdat)
             LLVMSetComdat(global, NULL);

@@ -23,12 +23,13 @@ struct UnitLists {
     }
 };
 
-GlobalObject *create_object(Module &part, const GlobalValue &like, GlobalValue::LinkageTypes linkage) {
+GlobalObject *create_object(Module &part, const GlobalValue &like,
+                            GlobalValue::LinkageTypes linkage) {
     if (auto *type = dyn_cast<FunctionType>(like.getValueType()))
         return Function::Create(type, linkage, like.getAddressSpace(), like.getName(), &part);
     const auto *variable = dyn_cast<GlobalVariable>(&like);
-    return new GlobalVariable(part, like.getValueType(), variable && variable->isConstant(), linkage,
-                              nullptr, like.getName(), nullptr, like.getThreadLocalMode(),
+    return new GlobalVariable(part, like.getValueType(), variable && variable->isConstant(),
+                              linkage, nullptr, like.getName(), nullptr, like.getThreadLocalMode(),
                               like.getAddressSpace());
 }
 
@@ -145,8 +146,11 @@ Extractor *shim_extractor_create(LLVMModuleRef source) {
         for (const MDNode *node : listed->operands()) {
             auto *unit = cast<DICompileUnit>(const_cast<MDNode *>(node));
             UnitLists &lists = extractor->units[unit];
-            lists = {unit->getEnumTypes().get(), unit->getRetainedTypes().get(),
-                     unit->getImportedEntities().get(), unit->getMacros().get(), {}};
+            lists = {unit->getEnumTypes().get(),
+                     unit->getRetainedTypes().get(),
+                     unit->getImportedEntities().get(),
+                     unit->getMacros().get(),
+                     {}};
             for (DIGlobalVariableExpression *variable : unit->getGlobalVariables()) {
                 extractor->unit_of_variable[variable] = unit;
                 if (!attached.contains(variable))
@@ -162,7 +166,8 @@ void shim_extractor_destroy(Extractor *extractor) {
 }
 
 /* Trims the source's units to what this part should list, and maps those that list anything. */
-static void map_units(Extractor &extractor, ArrayRef<Piece> pieces, bool rest, ValueMapper &mapper) {
+static void map_units(Extractor &extractor, ArrayRef<Piece> pieces, bool rest,
+                      ValueMapper &mapper) {
     DenseMap<DICompileUnit *, SmallVector<Metadata *, 0>> variables;
     for (const Piece &piece : pieces)
         for (DIGlobalVariableExpression *variable : debug_variables(*unwrap(piece.original)))
@@ -207,6 +212,7 @@ LLVMModuleRef shim_extract(Extractor *extractor, Piece *first, size_t count, boo
     for (const NamedMDNode &named : source.named_metadata())
         for (const MDNode *node : named.operands())
             if (!isa<DICompileUnit>(node) || map.getMappedMD(node))
-                part->getOrInsertNamedMetadata(named.getName())->addOperand(mapper.mapMDNode(*node));
+                part->getOrInsertNamedMetadata(named.getName())
+                    ->addOperand(mapper.mapMDNode(*node));
     return wrap(part);
 }

@@ -20,7 +20,7 @@ typedef struct {
     size_t from;
     size_t *latest_edge; /* by symbol, to find an edge that `from` has already */
     bool has_top_level_asm;
-    Map groups;          /* from comdat or section name to its first symbol */
+    Map groups; /* from comdat or section name to its first symbol */
 } Scan;
 
 size_t graph_cluster(Graph *graph, size_t symbol) {
@@ -93,7 +93,8 @@ static void tie_to_asm(Graph *graph, size_t symbol) {
     tie(graph, graph->asm_symbol, symbol);
 }
 
-/* True if the text names any symbol. A declaration is pinned too: the text may define it, locally. */
+/* True if the text names any symbol. A declaration is pinned too: the text may define it, locally.
+ */
 static bool pin_named(Graph *graph, const char *text, size_t length) {
     Values named = {0};
     ir_add_named_in_asm(graph->module, text, length, &named);
@@ -174,7 +175,8 @@ static void scan_variable(Scan *scan, Symbol *symbol) {
     scan_constant(scan, initializer);
     if (!LLVMIsNull(initializer))
         symbol->weight = LLVMABISizeOfType(LLVMGetModuleDataLayout(scan->graph->module),
-                                           LLVMTypeOf(initializer)) / BYTES_PER_WEIGHT;
+                                           LLVMTypeOf(initializer)) /
+                         BYTES_PER_WEIGHT;
     if (words_contain("llvm.global_ctors llvm.global_dtors", ir_name(symbol->value)))
         tie_constructor_keys(scan, initializer);
 }
@@ -193,10 +195,12 @@ static void tie_associated(Scan *scan, LLVMValueRef global) {
     size_t count = 0;
     LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
     for (unsigned i = 0; i < count; i++) {
-        if (LLVMValueMetadataEntriesGetKind(entries, i) != LLVMGetMDKindIDInContext(context, "associated", 10))
+        if (LLVMValueMetadataEntriesGetKind(entries, i) !=
+            LLVMGetMDKindIDInContext(context, "associated", 10))
             continue;
         LLVMValueRef other = NULL;
-        LLVMGetMDNodeOperands(LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, i)), &other);
+        LLVMGetMDNodeOperands(
+            LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, i)), &other);
         if (other && LLVMIsAGlobalValue(other))
             tie(scan->graph, scan->from, symbol_of(scan->graph, other));
     }
@@ -229,7 +233,8 @@ static void scan_symbol(Scan *scan, Symbol *symbol) {
     } else {
         scan_constant(scan, LLVMGetOperand(symbol->value, 0));
         tie_to_targets(scan, symbol);
-        /* An ifunc is called through a stub that the code generator makes only where it sees one. */
+        /* An ifunc is called through a stub that the code generator makes only where it sees one.
+         */
         symbol->pinned |= LLVMIsAGlobalIFunc(symbol->value) && ir_is_local(symbol->value);
         return;
     }

@@ -29,14 +29,14 @@ static bool is_foldable(const Graph *graph, const Symbol *symbol) {
     LLVMValueRef value = symbol->value;
     return symbol->is_defined && LLVMIsAGlobalVariable(value) && LLVMIsGlobalConstant(value) &&
            is_exact(value) &&
-           LLVMABISizeOfType(LLVMGetModuleDataLayout(graph->module), LLVMGlobalGetValueType(value)) <=
-               LENT_CONSTANT_BYTES;
+           LLVMABISizeOfType(LLVMGetModuleDataLayout(graph->module),
+                             LLVMGlobalGetValueType(value)) <= LENT_CONSTANT_BYTES;
 }
 
 /* Copies of a private function would have different addresses. */
 static bool may_copy(const Symbol *symbol) {
-    return symbol->is_function && symbol->lendable && !symbol->tied && symbol_is_discardable(symbol) &&
-           !(symbol->address_taken && ir_is_local(symbol->value));
+    return symbol->is_function && symbol->lendable && !symbol->tied &&
+           symbol_is_discardable(symbol) && !(symbol->address_taken && ir_is_local(symbol->value));
 }
 
 /* Callees first. A recursive call finds its callee not yet copied, and adds nothing. */

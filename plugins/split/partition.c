@@ -38,7 +38,8 @@ static void join_data(Graph *graph) {
         if (!is_owned(symbol) || symbol->is_function || symbol->tied)
             continue;
         const Symbol *used = symbol;
-        for (int steps = 0; steps < 8 && used->user_count && graph->symbols[used->first_user].copied; steps++)
+        for (int steps = 0;
+             steps < 8 && used->user_count && graph->symbols[used->first_user].copied; steps++)
             used = &graph->symbols[used->first_user];
         if (used->user_count && is_owned(&graph->symbols[used->first_user]))
             graph_unite(graph, i, used->first_user);
@@ -54,7 +55,8 @@ static void cut(Graph *graph, const Cluster *clusters, size_t first, size_t end,
         graph->part_count++;
         return;
     }
-    /* The least hash in the middle half; failing that, beside the cluster that covers the middle. */
+    /* The least hash in the middle half; failing that, beside the cluster that covers the middle.
+     */
     size_t best = end, beside = first + 1;
     for (size_t i = first + 1; i < end; i++) {
         size_t before = clusters[i].start - base;

@@ -52,10 +52,9 @@ static void part_complete(Plan *plan, Part *part) {
             if (!target->is_defined || owns(part, target))
                 continue;
             plan->exported[edge->symbol] |= !target->copied;
-            bool wanted = target->is_function
-                              ? (edge->calls && !is_borrowed) ||
-                                    ir_has_attribute(target->value, "alwaysinline")
-                              : member->is_function || !is_borrowed;
+            bool wanted = target->is_function ? (edge->calls && !is_borrowed) ||
+                                                    ir_has_attribute(target->value, "alwaysinline")
+                                              : member->is_function || !is_borrowed;
             if (target->copied || (target->lendable && wanted)) {
                 plan->borrowed[edge->symbol] = true;
                 part_add(plan, part, edge->symbol);
@@ -77,7 +76,8 @@ static size_t unnumbered_length(const char *name) {
 static const char *stable_name(Pool *pool, LLVMValueRef global) {
     const char *name = *ir_name(global) ? ir_name(global) : "unnamed";
     LLVMValueRef data = LLVMIsAGlobalVariable(global) ? LLVMGetInitializer(global) : NULL;
-    if (LLVMGetLinkage(global) != LLVMPrivateLinkage || !data || !LLVMIsAConstantDataSequential(data))
+    if (LLVMGetLinkage(global) != LLVMPrivateLinkage || !data ||
+        !LLVMIsAConstantDataSequential(data))
         return name;
     size_t size = 0;
     const char *bytes = LLVMGetRawDataValues(data, &size);
@@ -110,7 +110,8 @@ static void write_used_list(const Plan *plan, LLVMModuleRef module, const Piece 
         if (pieces[i].owned && map_get(&plan->used[list], pieces[i].original) != MAP_ABSENT)
             VEC_PUSH(members, pieces[i].clone);
     if (members.count) {
-        LLVMValueRef array = LLVMConstArray2(LLVMTypeOf(members.items[0]), members.items, members.count);
+        LLVMValueRef array =
+            LLVMConstArray2(LLVMTypeOf(members.items[0]), members.items, members.count);
         LLVMValueRef variable = LLVMAddGlobal(module, LLVMTypeOf(array), used_lists[list]);
         LLVMSetInitializer(variable, array);
         LLVMSetLinkage(variable, LLVMAppendingLinkage);
@@ -123,7 +124,8 @@ static void write_used_list(const Plan *plan, LLVMModuleRef module, const Piece 
 static void renumber_private(Plan *plan, const Piece *pieces, size_t count) {
     for (int naming = 0; naming <= 1; naming++) {
         for (size_t i = 0; i < count; i++) {
-            const Symbol *symbol = &plan->graph->symbols[map_get(&plan->graph->index, pieces[i].original)];
+            const Symbol *symbol =
+                &plan->graph->symbols[map_get(&plan->graph->index, pieces[i].original)];
             const char *name = ir_name(pieces[i].original);
             if (LLVMGetLinkage(pieces[i].clone) == LLVMPrivateLinkage && !symbol->pinned)
                 LLVMSetValueName2(pieces[i].clone, name, naming ? unnumbered_length(name) : 0);

@@ -9,7 +9,8 @@
 static uint64_t module_tag(const MtlcHost *host, MtlcModule *module, const Graph *graph) {
     const char *texts[] = {host->module_id(module), host->module_name(module), ""};
     for (size_t i = 0; i < graph->count && !*texts[2]; i++)
-        if (graph->symbols[i].is_defined && LLVMGetLinkage(graph->symbols[i].value) == LLVMExternalLinkage)
+        if (graph->symbols[i].is_defined &&
+            LLVMGetLinkage(graph->symbols[i].value) == LLVMExternalLinkage)
             texts[2] = ir_name(graph->symbols[i].value);
     uint64_t tag = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)

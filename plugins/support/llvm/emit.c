@@ -70,7 +70,8 @@ static bool settle_features(const MtlcHost *host, Pool *pool, Buffer *features) 
             bool has_sign = **feature == '+' || **feature == '-';
             if (!check_target_name(host, true, *feature + has_sign))
                 return false;
-            buffer_printf(features, "%s%s%s", features->size ? "," : "", has_sign ? "" : "+", *feature);
+            buffer_printf(features, "%s%s%s", features->size ? "," : "", has_sign ? "" : "+",
+                          *feature);
         }
     }
     return !features->size || host->settle(host, MTLC_SETTING_FEATURES, features->data) == MTLC_OK;

@@ -59,7 +59,8 @@ void ir_destroy(LLVMModuleRef module) {
 
 LLVMModuleRef ir_parse(const MtlcHost *host, LLVMContextRef context, MtlcBytes bytes,
                        const char *name) {
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(bytes.data, bytes.size, name, 0);
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRange(bytes.data, bytes.size, name, 0);
     LLVMModuleRef module = NULL;
     char *why = NULL;
     if (LLVMParseIRInContext2(context, buffer, &module, &why)) {
@@ -78,7 +79,8 @@ static bool has_local_names(LLVMModuleRef module) {
     FOR_EACH_FUNCTION (function, module) {
         if (LLVMIsDeclaration(function))
             continue;
-        for (LLVMValueRef param = LLVMGetFirstParam(function); param; param = LLVMGetNextParam(param))
+        for (LLVMValueRef param = LLVMGetFirstParam(function); param;
+             param = LLVMGetNextParam(param))
             if (*ir_name(param))
                 return true;
         FOR_EACH_BLOCK (block, function)
@@ -92,7 +94,8 @@ static bool has_local_names(LLVMModuleRef module) {
 LLVMModuleRef ir_load(const MtlcHost *host, MtlcBytes bytes, const char *name) {
     LLVMContextRef context = ir_context_create(host);
     LLVMModuleRef module = ir_parse(host, context, bytes, name);
-    /* Passes spend several percent of their time naming values, which a nameless module can spare. */
+    /* Passes spend several percent of their time naming values, which a nameless module can spare.
+     */
     if (module)
         LLVMContextSetDiscardValueNames(context, !has_local_names(module));
     else

@@ -14,7 +14,8 @@
 
 /* "libstdc++" or "libc++", on a module that was C++. */
 #define PROPERTY_RUNTIME "runtime"
-/* Set where `optnone` is known to be the user's wish: "source", or "reported" once they were told. */
+/* Set where `optnone` is known to be the user's wish: "source", or "reported" once they were told.
+ */
 #define PROPERTY_OPTNONE "optnone"
 
 #define FOR_EACH_FUNCTION(function, module)                                                        \

@@ -45,7 +45,8 @@ bool shim_layouts_agree(const char *layout, const char *other) {
            });
 }
 
-void shim_each_target_name(const char *triple, bool features, ShimNameVisitor *visit, void *context) {
+void shim_each_target_name(const char *triple, bool features, ShimNameVisitor *visit,
+                           void *context) {
     std::string error;
     const Triple parsed(triple);
     const Target *target = TargetRegistry::lookupTarget(parsed, error);
@@ -61,7 +62,8 @@ void shim_each_target_name(const char *triple, bool features, ShimNameVisitor *v
 }
 
 bool shim_cpu_fits(const char *triple, const char *cpu) {
-    return Triple(triple).getArch() != Triple::x86_64 || X86::parseArchX86(cpu, true) != X86::CK_None;
+    return Triple(triple).getArch() != Triple::x86_64 ||
+           X86::parseArchX86(cpu, true) != X86::CK_None;
 }
 
 namespace {
@@ -95,7 +97,9 @@ LLVMMemoryBufferRef shim_machine_emit(LLVMTargetMachineRef machine, LLVMModuleRe
                                        assembly ? CodeGenFileType::AssemblyFile
                                                 : CodeGenFileType::ObjectFile))
             return nullptr;
-        if (getenv("XFAST")) { target.Options.EnableFastISel = true; }
+        if (getenv("XFAST")) {
+            target.Options.EnableFastISel = true;
+        }
         passes.run(*unwrap(module));
     }
     return wrap(new SmallVectorMemoryBuffer(std::move(bytes), false));

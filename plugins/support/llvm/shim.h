@@ -29,7 +29,8 @@ bool shim_layouts_agree(const char *layout, const char *other);
 
 typedef void ShimNameVisitor(void *context, const char *name);
 /* Names that last for the process: the target's processors, or with `features` its features. */
-void shim_each_target_name(const char *triple, bool features, ShimNameVisitor *visit, void *context);
+void shim_each_target_name(const char *triple, bool features, ShimNameVisitor *visit,
+                           void *context);
 bool shim_cpu_fits(const char *triple, const char *cpu);
 
 /* Asked for each code generator pass, by its name in `llc -debug-pass=Arguments`. */

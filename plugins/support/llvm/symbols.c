@@ -68,7 +68,8 @@ void ir_add_named_in_asm(LLVMModuleRef module, const char *text, size_t length, 
         for (size_t start = 0, end = 0; start < length; start = end + 1) {
             for (end = start; end < length && is_symbol_character(text[end], with_dollar);)
                 end++;
-            LLVMValueRef global = end > start ? ir_find_global(module, text + start, end - start) : NULL;
+            LLVMValueRef global =
+                end > start ? ir_find_global(module, text + start, end - start) : NULL;
             if (global)
                 VEC_PUSH(*named, global);
         }

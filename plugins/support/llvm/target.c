@@ -129,8 +129,9 @@ static long long module_flag(LLVMModuleRef module, const char *name) {
 }
 
 static LLVMCodeModel code_model(LLVMModuleRef module) {
-    static const LLVMCodeModel models[] = {LLVMCodeModelTiny, LLVMCodeModelSmall, LLVMCodeModelKernel,
-                                           LLVMCodeModelMedium, LLVMCodeModelLarge};
+    static const LLVMCodeModel models[] = {LLVMCodeModelTiny, LLVMCodeModelSmall,
+                                           LLVMCodeModelKernel, LLVMCodeModelMedium,
+                                           LLVMCodeModelLarge};
     long long model = module_flag(module, "Code Model");
     return model >= 0 && model < (long long)COUNT_OF(models) ? models[model] : LLVMCodeModelDefault;
 }
@@ -165,11 +166,12 @@ static unsigned machine_switches(const MtlcHost *host) {
 LLVMTargetMachineRef target_machine_acquire(const MtlcHost *host, LLVMModuleRef module,
                                             LLVMCodeGenOptLevel level) {
     const char *triple = LLVMGetTarget(module);
-    const char *cpu = setting_or(host, MTLC_SETTING_CPU,
-                                 text_starts_with(triple, "x86_64") ? "x86-64" : "");
+    const char *cpu =
+        setting_or(host, MTLC_SETTING_CPU, text_starts_with(triple, "x86_64") ? "x86-64" : "");
     const char *features = setting_or(host, MTLC_SETTING_FEATURES, "");
-    bool pic = module_flag(module, "PIC Level") > 0 ||
-               flags_switch(host, "-fpic -fPIC -fpie -fPIE", "-fno-pic -fno-PIC -fno-pie -fno-PIE", true);
+    bool pic =
+        module_flag(module, "PIC Level") > 0 ||
+        flags_switch(host, "-fpic -fPIC -fpie -fPIE", "-fno-pic -fno-PIC -fno-pie -fno-PIE", true);
     LLVMCodeModel model = code_model(module);
     unsigned switches = machine_switches(host);
 

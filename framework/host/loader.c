@@ -4,12 +4,18 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
 #define FORM_PREFIX "form-"
 
 static _Thread_local const char *now_opening;
+static atomic_bool opened_foreign;
+
+bool loader_opened_foreign(void) {
+    return opened_foreign;
+}
 
 const char *loader_now_opening(void) {
     return now_opening;
@@ -171,6 +177,8 @@ const Plugin *loader_open(Pool *pool, const char *path, Location where) {
     Plugin *plugin = pool_alloc(pool, 1, sizeof(*plugin));
     plugin->path = absolute;
     plugin->shipped = text_equals(path_directory(pool, absolute), installed(pool, MTLC_PLUGIN_DIR));
+    if (!plugin->shipped)
+        opened_foreign = true;
     if (!descriptor_read(library, "mtlc_stage_entry", &plugin->stage, sizeof(MtlcStage), path,
                          where) ||
         !descriptor_read(library, "mtlc_form_entry", &plugin->form, sizeof(MtlcForm), path, where))

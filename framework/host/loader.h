@@ -32,6 +32,9 @@ bool loader_refuse_name(Pool *pool, const char *name, Location where);
 const Plugin *loader_open(Pool *pool, const char *path, Location where);
 const Plugin *loader_open_stage(Pool *pool, const char *path, Location where);
 
+/* Whether any plugin from outside the installation was loaded. */
+bool loader_opened_foreign(void);
+
 /* The plugin that this thread is loading, or NULL. Safe in a signal handler. */
 const char *loader_now_opening(void);
 

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* jemalloc's settings, where it is linked. LLVM chases pointers all over its heap, and huge pages
- * make that about a tenth faster. */
-MTLC_EXPORT const char *malloc_conf = "thp:always,metadata_thp:always";
+/* jemalloc's settings, where it is linked. Each module reuses the memory of the one before it, so
+ * handing pages back to the system would only mean faulting them in again. */
+MTLC_EXPORT const char *malloc_conf = "dirty_decay_ms:-1,oversize_threshold:0";
 
 static bool write_trace(const Command *command, const Run *run) {
     Buffer json = {0};
@@ -89,5 +89,11 @@ int main(int argc, char **argv) {
     free(text.data);
     command_destroy(&command);
     signals_expect_exit();
+#ifndef MTLC_SANITIZE
+    /* LLVM's destructors take a tenth of a small compilation. A third party's may have work to do.
+     */
+    if (!loader_opened_foreign() && fflush(NULL) == 0)
+        _exit((int)code);
+#endif
     return (int)code;
 }

@@ -14,6 +14,26 @@ static const char *level_of(const MtlcHost *host) {
     return *level || *host->option_list(host, "passes") ? level : "O2";
 }
 
+/* Named in text, instcombine ends the process if one round does not reach a fixed point, which is a
+ * check for LLVM's own tests. It is turned off here unless a later parameter asks for it. */
+static Buffer without_fixpoint_checks(Buffer text) {
+    Buffer result = {0};
+    for (const char *at = buffer_text(&text); *at;) {
+        size_t length = strcspn(at, ",()<");
+        bool is_instcombine =
+            length == strlen("instcombine") && text_starts_with(at, "instcombine");
+        buffer_add(&result, at, length);
+        at += length;
+        if (is_instcombine)
+            buffer_printf(&result, "<no-verify-fixpoint%s", *at == '<' ? ";" : ">");
+        if (*at && !(is_instcombine && *at == '<'))
+            buffer_add(&result, at, 1);
+        at += *at != '\0';
+    }
+    free(text.data);
+    return result;
+}
+
 /* The pipeline as LLVM wants it: with commas between the list's items, and no white space. An item
  * may open a bracket that a later one closes. */
 static Buffer pipeline_text(const MtlcHost *host) {
@@ -31,7 +51,7 @@ static Buffer pipeline_text(const MtlcHost *host) {
             buffer_add(&text, at, 1);
         }
     }
-    return text;
+    return without_fixpoint_checks(text);
 }
 
 /* LLVM recurses on brackets, with no limit of its own. */
@@ -134,6 +154,7 @@ static MtlcStatus opt_run(const MtlcHost *host, MtlcModule *module) {
 
     /* The defaults are clang's at each level. */
     PassOptions options = {
+        .is_list = !*level,
         .vectorize_loops =
             flags_switch(host, "-fvectorize -ftree-vectorize", "-fno-vectorize -fno-tree-vectorize",
                          !words_contain("O0 O1 Oz", level)),

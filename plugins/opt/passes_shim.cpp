@@ -1,6 +1,7 @@
 #include "passes_shim.h"
 
-#include <llvm/Analysis/LoopInfo.h>
+#include "own_passes_shim.h"
+
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -10,18 +11,6 @@
 using namespace llvm;
 
 namespace {
-using Elements = ArrayRef<PassBuilder::PipelineElement>;
-
-struct IfLoops : PassInfoMixin<IfLoops> {
-    FunctionPassManager passes;
-
-    PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-        if (function.size() == 1 || analyses.getResult<LoopAnalysis>(function).empty())
-            return PreservedAnalyses::all();
-        return passes.run(function, analyses);
-    }
-};
-
 /* Stands in for the context's handler while passes run, and hands on all but remarks. */
 struct RemarkListener : DiagnosticHandler {
     const PassOptions *options = nullptr;
@@ -50,48 +39,6 @@ struct RemarkListener : DiagnosticHandler {
     }
 };
 
-/* PassBuilder parses only text, so nested elements are spelt out again. */
-std::string spell(Elements elements) {
-    std::string text;
-    for (const PassBuilder::PipelineElement &element : elements) {
-        text += (text.empty() ? "" : ",") + element.Name.str();
-        if (!element.InnerPipeline.empty())
-            text += "(" + spell(element.InnerPipeline) + ")";
-    }
-    return text;
-}
-
-/* A parsing callback cannot return an error, so those of nested passes gather in `errors`. */
-void register_own_passes(PassBuilder &builder, Error &errors) {
-    const auto parse_nested = [&](auto &passes, Elements inner) {
-        if (!inner.empty())
-            errors = joinErrors(std::move(errors), builder.parsePassPipeline(passes, spell(inner)));
-    };
-    builder.registerPipelineParsingCallback(
-        [=](StringRef name, FunctionPassManager &passes, Elements inner) {
-            if (name != "if-loops")
-                return false;
-            IfLoops pass;
-            parse_nested(pass.passes, inner);
-            passes.addPass(std::move(pass));
-            return true;
-        });
-    builder.registerPipelineParsingCallback(
-        [=](StringRef name, ModulePassManager &passes, Elements inner) {
-            int threshold = 0;
-            if (!name.consume_front("inliner<") || !name.consume_back(">") ||
-                name.getAsInteger(10, threshold))
-                return false;
-            InlineParams params = getInlineParams(threshold);
-            params.HintThreshold =
-                threshold * *params.HintThreshold / getInlineParams().DefaultThreshold;
-            ModuleInlinerWrapperPass pass(params, false);
-            parse_nested(pass.getPM(), inner);
-            passes.addPass(std::move(pass));
-            return true;
-        });
-}
-
 void run_listening(Module &module, const PassOptions &options, function_ref<void()> run) {
     if (!options.on_remark)
         return run();
@@ -114,6 +61,12 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
     PassInstrumentationCallbacks callbacks;
     OptNoneInstrumentation optnone(false);
     optnone.registerCallbacks(callbacks);
+    if (options->is_list && !(options->vectorize_loops && options->vectorize_slp))
+        callbacks.registerShouldRunOptionalPassCallback(
+            [options](StringRef pass, const Any & /*unit*/) {
+                return (options->vectorize_loops || pass != "LoopVectorizePass") &&
+                       (options->vectorize_slp || pass != "SLPVectorizerPass");
+            });
     PassBuilder builder(reinterpret_cast<TargetMachine *>(machine), tuning, std::nullopt,
                         &callbacks);
     Error errors = Error::success();
@@ -138,7 +91,7 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
 }
 
 char *shim_pass_names(void) {
-    std::string text = "  inliner<THRESHOLD>\n  if-loops\n";
+    std::string text = own_pass_names;
     raw_string_ostream stream(text);
     PassBuilder().printPassNames(stream);
     return strdup(text.c_str());

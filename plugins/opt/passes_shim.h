@@ -18,16 +18,15 @@ typedef struct {
 
 typedef struct {
     bool vectorize_loops, vectorize_slp;
+    /* A level leaves a vectorizer out by itself. In a list of passes it has to be skipped. */
+    bool is_list;
     /* Optional. Hears the remarks of the passes for which `wants_remarks` is true. */
     void (*on_remark)(void *context, const Remark *remark);
     bool (*wants_remarks)(const char *pass);
     void *context;
 } PassOptions;
 
-/* With no module, this only checks the text. `machine` may be NULL. Beside LLVM's passes there are
- *
- *     inliner<THRESHOLD>(CGSCC PASSES)   inlines bottom-up, running the passes on each caller
- *     if-loops(FUNCTION PASSES)          runs the passes on functions that have a loop */
+/* With no module, this only checks the text. `machine` may be NULL. */
 LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine,
                              const PassOptions *options);
 

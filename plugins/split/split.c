@@ -35,7 +35,7 @@ static MtlcStatus split_run(const MtlcHost *host, MtlcModule *module) {
 static const MtlcOption options[] = {
     {.name = "part_size",
      .type = MTLC_OPTION_INT,
-     .fallback = "8000",
+     .fallback = "5000",
      .min = 1,
      .max = 1000000000,
      .help = "The most instructions in a part, unless one function or group has more."},

@@ -1,9 +1,12 @@
 #include "emit.h"
 
+#include "flags.h"
 #include "shim.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
+
+#define MAX_LOOP_ALIGNMENT 65536 /* as in clang */
 
 /* Passes that only improve code. Leaving out any other could give a wrong program. */
 #define OPTIONAL_PASSES                                                                            \
@@ -80,7 +83,7 @@ static bool settle_features(const MtlcHost *host, Pool *pool, Buffer *features) 
 static bool check_skips(const MtlcHost *host, Pool *pool) {
     Strings known = pool_split_strings(pool, OPTIONAL_PASSES, " ");
     for (const char *const *name = host->option_list(host, "skip"); *name; name++)
-        if (!getenv("XANY") && !check_known(host, "skip", "optional pass", *name, &known))
+        if (!check_known(host, "skip", "optional pass", *name, &known))
             return false;
     return true;
 }
@@ -129,6 +132,12 @@ static bool keep_pass(void *skipped, const char *name, size_t length) {
     return true;
 }
 
+static unsigned loop_alignment(const MtlcHost *host) {
+    const char *flag = flags_value(host, "-falign-loops=");
+    unsigned long bytes = strtoul(flag ? flag : host->option_string(host, "align_loops"), NULL, 10);
+    return bytes <= MAX_LOOP_ALIGNMENT && (bytes & (bytes - 1)) == 0 ? (unsigned)bytes : 0;
+}
+
 MtlcStatus emit_run(const MtlcHost *host, MtlcModule *module) {
     LLVMModuleRef ir = host->module_data(module);
     if (!target_adopt(host, ir))
@@ -137,7 +146,8 @@ MtlcStatus emit_run(const MtlcHost *host, MtlcModule *module) {
     LLVMTargetMachineRef machine = target_machine_acquire(host, ir, level);
     LLVMMemoryBufferRef code = NULL;
     if (machine && lower_leftovers(host, ir, machine))
-        code = shim_machine_emit(machine, ir, host->option_bool(host, "assembly"), keep_pass,
+        code = shim_machine_emit(machine, ir, host->option_bool(host, "assembly"),
+                                 loop_alignment(host), keep_pass,
                                  (void *)host->option_list(host, "skip"));
     target_machine_release(machine);
     if (!code) {

@@ -14,6 +14,8 @@
      .help = "Processor features to add or remove, each after + or -."}, \
     {.name = "level", .type = MTLC_OPTION_CHOICE, .choices = "O0 O1 O2 O3", .fallback = "O2", \
      .help = "How hard the code generator works."}, \
+    {.name = "align_loops", .type = MTLC_OPTION_CHOICE, .choices = "1 2 4 8 16 32 64 128", \
+     .help = "Align loops to this many bytes, unless -falign-loops=N says otherwise."}, \
     {.name = "skip", .type = MTLC_OPTION_LIST, \
      .help = "Optional code generator passes to leave out, by LLVM's names for them."}
 // clang-format on

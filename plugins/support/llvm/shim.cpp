@@ -82,8 +82,10 @@ struct FilteredPasses : legacy::PassManager {
 } // namespace
 
 LLVMMemoryBufferRef shim_machine_emit(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      bool assembly, ShimPassFilter *keep, void *context) {
+                                      bool assembly, unsigned loop_alignment, ShimPassFilter *keep,
+                                      void *context) {
     TargetMachine &target = *reinterpret_cast<TargetMachine *>(machine);
+    target.Options.LoopAlignment = loop_alignment;
     SmallVector<char, 0> bytes;
     {
         raw_svector_ostream stream(bytes);
@@ -97,9 +99,6 @@ LLVMMemoryBufferRef shim_machine_emit(LLVMTargetMachineRef machine, LLVMModuleRe
                                        assembly ? CodeGenFileType::AssemblyFile
                                                 : CodeGenFileType::ObjectFile))
             return nullptr;
-        if (getenv("XFAST")) {
-            target.Options.EnableFastISel = true;
-        }
         passes.run(*unwrap(module));
     }
     return wrap(new SmallVectorMemoryBuffer(std::move(bytes), false));

@@ -35,9 +35,11 @@ bool shim_cpu_fits(const char *triple, const char *cpu);
 
 /* Asked for each code generator pass, by its name in `llc -debug-pass=Arguments`. */
 typedef bool ShimPassFilter(void *context, const char *name, size_t length);
-/* An object file or assembly. NULL if the target cannot write it. */
+/* An object file or assembly. NULL if the target cannot write it. An alignment of 0 is the target's
+ * own. */
 LLVMMemoryBufferRef shim_machine_emit(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      bool assembly, ShimPassFilter *keep, void *context);
+                                      bool assembly, unsigned loop_alignment, ShimPassFilter *keep,
+                                      void *context);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-"""The programs that the benchmarks build and run. docs/performance.md describes the folder format."""
+"""The programs that the benchmarks build and run. docs/performance.md gives the folder format."""
 
 import json
 from dataclasses import dataclass

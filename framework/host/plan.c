@@ -38,9 +38,9 @@ static bool step_call(Run *run, Step *step, CallKind kind) {
 bool plan_require(Run *run, const Step *step, const char *stage, size_t input) {
     size_t at = step_index(run, step);
     Step *required = NULL;
-    for (size_t i = at; i-- > 0 && run->steps.items[i]->required_by == step && !required;)
-        if (text_equals(run->steps.items[i]->required_as, stage))
-            required = run->steps.items[i];
+    for (size_t i = at; i > 0 && run->steps.items[i - 1]->required_by == step; i--)
+        if (text_equals(run->steps.items[i - 1]->required_as, stage))
+            required = run->steps.items[i - 1];
 
     if (!required) {
         const char *path = loader_find_plugin(&run->pool, stage);
@@ -243,7 +243,7 @@ static bool follow_forms(Run *run, bool *several) {
         const Stream *stream = &streams.items[i];
         modules += stream->modules;
         if (stream->modules && stream->form != run->output_form)
-            ok = diag_error(before->where,
+            ok = diag_error((Location){.file = run->pipeline_path},
                             "the pipeline ends in the form '%s', but no step takes '%s' on from "
                             "the form '%s'",
                             run->output_form->name, run->inputs[stream->input], stream->form->name);

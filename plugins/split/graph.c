@@ -257,6 +257,7 @@ void graph_build(Graph *graph, LLVMModuleRef module) {
     Values globals = ir_globals(module);
     *graph = (Graph){.module = module, .count = globals.count, .asm_symbol = NO_SYMBOL};
     graph->symbols = mem_alloc(graph->count, sizeof(Symbol));
+    graph->edges.items = mem_reserve(NULL, &graph->edges.capacity, graph->count, sizeof(Edge));
     for (size_t i = 0; i < graph->count; i++) {
         graph->symbols[i] = (Symbol){
             .value = globals.items[i],

@@ -68,8 +68,7 @@ void graph_unite(Graph *graph, size_t a, size_t b);
 bool symbol_is_discardable(const Symbol *symbol);
 
 #define FOR_EACH_EDGE(edge, graph, from)                                                           \
-    for (size_t edge##_at = 0; edge##_at < (from)->edge_count; edge##_at++)                        \
-        for (const Edge *edge = &(graph)->edges.items[(from)->first_edge + edge##_at]; edge;       \
-             (edge) = NULL)
+    for (const Edge *(edge) = (graph)->edges.items + (from)->first_edge;                           \
+         (edge) < (graph)->edges.items + (from)->first_edge + (from)->edge_count; (edge)++)
 
 #endif

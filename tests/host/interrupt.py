@@ -1,7 +1,7 @@
 # RUN: %fresh && %build-stage %S/Inputs/misbehave.c -o misbehave.so
 # RUN: %python %s %S/Inputs/misbehave.yaml
-"""A signal in mid-run leaves the old output, and no scratch files or children. On a terminal, a long
-run shows its progress."""
+"""A signal in mid-run leaves the old output, and no scratch files or children. On a terminal, a
+long run shows its progress."""
 
 import os
 import pty

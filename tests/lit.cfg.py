@@ -50,6 +50,8 @@ config.substitutions += [
     ("%fresh", "rm -rf %t && mkdir -p %t && cd %t"),
     # `%exits N COMMAND...` passes if the command exits with code N; its errors join its output.
     ("%exits", shlex.quote(str(root / "tests" / "Inputs" / "exits"))),
+    ("%agree", shlex.join([sys.executable, str(root / "tests" / "Inputs" / "agree.py")])),
+    ("%shred", shlex.quote(str(root / "tests" / "Inputs" / "shred.yaml"))),
     ("%build-stage", shlex.join(stage_compiler)),
     ("%python", shlex.quote(sys.executable)),
     ("%{root}", shlex.quote(str(root))),

@@ -38,8 +38,6 @@ static Buffer without_fixpoint_checks(Buffer text) {
  * may open a bracket that a later one closes. */
 static Buffer pipeline_text(const MtlcHost *host) {
     Buffer text = {0};
-    if (*level_of(host))
-        buffer_printf(&text, "default<%s>", level_of(host));
     for (const char *const *item = host->option_list(host, "passes"); *item; item++) {
         bool separate = text.size && !strchr("(,", text.data[text.size - 1]);
         for (const char *at = *item; *at; at++) {
@@ -92,7 +90,7 @@ static bool check_pipeline(const MtlcHost *host, const char *text) {
         host->option_error(host, "passes", "passes are nested more than %d deep", MAX_NESTING);
         return false;
     }
-    LLVMErrorRef error = shim_run_passes(NULL, text, NULL, &(PassOptions){0});
+    LLVMErrorRef error = shim_run_passes(NULL, text, NULL, &(PassOptions){.level = ""});
     if (!error)
         return true;
     Pool pool = {0};
@@ -154,7 +152,7 @@ static MtlcStatus opt_run(const MtlcHost *host, MtlcModule *module) {
 
     /* The defaults are clang's at each level. */
     PassOptions options = {
-        .is_list = !*level,
+        .level = level,
         .vectorize_loops =
             flags_switch(host, "-fvectorize -ftree-vectorize", "-fno-vectorize -fno-tree-vectorize",
                          !words_contain("O0 O1 Oz", level)),

@@ -39,6 +39,16 @@ struct RemarkListener : DiagnosticHandler {
     }
 };
 
+OptimizationLevel level_named(StringRef name) {
+    return StringSwitch<OptimizationLevel>(name)
+        .Case("O0", OptimizationLevel::O0)
+        .Case("O1", OptimizationLevel::O1)
+        .Case("O3", OptimizationLevel::O3)
+        .Case("Os", OptimizationLevel::Os)
+        .Case("Oz", OptimizationLevel::Oz)
+        .Default(OptimizationLevel::O2);
+}
+
 void run_listening(Module &module, const PassOptions &options, function_ref<void()> run) {
     if (!options.on_remark)
         return run();
@@ -61,7 +71,7 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
     PassInstrumentationCallbacks callbacks;
     OptNoneInstrumentation optnone(false);
     optnone.registerCallbacks(callbacks);
-    if (options->is_list && !(options->vectorize_loops && options->vectorize_slp))
+    if (!*options->level && !(options->vectorize_loops && options->vectorize_slp))
         callbacks.registerShouldRunOptionalPassCallback(
             [options](StringRef pass, const Any & /*unit*/) {
                 return (options->vectorize_loops || pass != "LoopVectorizePass") &&
@@ -72,8 +82,12 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
     Error errors = Error::success();
     register_own_passes(builder, errors);
     ModulePassManager pipeline;
-    Error outermost = builder.parsePassPipeline(pipeline, passes);
-    errors = joinErrors(std::move(errors), std::move(outermost));
+    if (*options->level) {
+        pipeline = builder.buildPerModuleDefaultPipeline(level_named(options->level));
+    } else {
+        Error outermost = builder.parsePassPipeline(pipeline, passes);
+        errors = joinErrors(std::move(errors), std::move(outermost));
+    }
     if (errors || !module)
         return wrap(std::move(errors));
 

@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     bool vectorize_loops, vectorize_slp;
-    /* A level leaves a vectorizer out by itself. In a list of passes it has to be skipped. */
-    bool is_list;
+    /* "O2" or the like, to run instead of the passes; or "". In text, a level ignores the above. */
+    const char *level;
     /* Optional. Hears the remarks of the passes for which `wants_remarks` is true. */
     void (*on_remark)(void *context, const Remark *remark);
     bool (*wants_remarks)(const char *pass);

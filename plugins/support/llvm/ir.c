@@ -1,6 +1,8 @@
 /* Contexts, diagnostics, reading and writing. */
 #include "ir.h"
 
+#include "shim.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/ErrorHandling.h>
@@ -36,7 +38,10 @@ static void on_diagnostic(LLVMDiagnosticInfoRef info, void *context) {
     if (!host || severity == LLVMDSRemark)
         return;
     char *text = LLVMGetDiagInfoDescription(info);
-    (severity == LLVMDSError ? host->error : host->warning)(host, "%s", text);
+    char place[48] = "";
+    if (shim_diagnostic_line(info))
+        snprintf(place, sizeof(place), "at line %llu: ", shim_diagnostic_line(info));
+    (severity == LLVMDSError ? host->error : host->warning)(host, "%s%s", place, text);
     LLVMDisposeMessage(text);
 }
 

@@ -1,8 +1,10 @@
 #include "shim.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Analysis/RuntimeLibcallInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCAsmInfo.h>
@@ -16,8 +18,9 @@
 using namespace llvm;
 
 void shim_machine_configure(LLVMTargetMachineRef machine, unsigned switches) {
-    TargetOptions &options = reinterpret_cast<TargetMachine *>(machine)->Options;
-    options.UseInitArray = true;
+    TargetMachine &target = *reinterpret_cast<TargetMachine *>(machine);
+    TargetOptions &options = target.Options;
+    options.UseInitArray = !target.getTargetTriple().isOSCygMing();
     options.DebuggerTuning = DebuggerKind::GDB;
     options.EmitCallSiteInfo = true;
     options.MCOptions.AsmVerbose = true;
@@ -31,6 +34,13 @@ void shim_machine_configure(LLVMTargetMachineRef machine, unsigned switches) {
         options.AllowFPOpFusion = FPOpFusion::Fast;
     if (switches & MACHINE_INTEL_SYNTAX)
         options.MCOptions.OutputAsmVariant = 1;
+}
+
+unsigned long long shim_diagnostic_line(LLVMDiagnosticInfoRef info) {
+    if (const auto *assembly = dyn_cast<DiagnosticInfoSrcMgr>(unwrap(info)))
+        return assembly->getLocCookie();
+    const auto *call = dyn_cast<DiagnosticInfoDontCall>(unwrap(info));
+    return call ? call->getLocCookie() : 0;
 }
 
 bool shim_layouts_agree(const char *layout, const char *other) {
@@ -86,6 +96,10 @@ LLVMMemoryBufferRef shim_machine_emit(LLVMTargetMachineRef machine, LLVMModuleRe
                                       void *context) {
     TargetMachine &target = *reinterpret_cast<TargetMachine *>(machine);
     target.Options.LoopAlignment = loop_alignment;
+    /* The GNU assembler does not know the directive. */
+    const bool addrsig = target.Options.EmitAddrsig;
+    target.Options.EmitAddrsig = addrsig && !assembly;
+    const scope_exit restore([&] { target.Options.EmitAddrsig = addrsig; });
     SmallVector<char, 0> bytes;
     {
         raw_svector_ostream stream(bytes);

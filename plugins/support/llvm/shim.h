@@ -1,4 +1,4 @@
-/* What LLVM's C API lacks for target machines. The decisions stay in C. */
+/* What LLVM's C API lacks for target machines and diagnostics. The decisions stay in C. */
 #ifndef MTLC_SUPPORT_SHIM_H
 #define MTLC_SUPPORT_SHIM_H
 
@@ -20,9 +20,12 @@ typedef enum {
     MACHINE_INTEL_SYNTAX = 1 << 7,
 } MachineSwitch;
 
-/* Sets the options as clang does. Above all, constructors go in .init_array: the C API's default is
- * .ctors, which a program linked by lld never runs. */
+/* Sets the options as clang does. Above all, ELF constructors go in .init_array: the C API's
+ * default is .ctors, which a program linked by lld never runs. */
 void shim_machine_configure(LLVMTargetMachineRef machine, unsigned switches);
+
+/* The source line of a diagnostic about inline assembly or a forbidden call, or 0. */
+unsigned long long shim_diagnostic_line(LLVMDiagnosticInfoRef info);
 
 /* Whether two data layouts put every common type in the same place. */
 bool shim_layouts_agree(const char *layout, const char *other);

@@ -1,0 +1,1 @@
+stages: [{use: emit-x86, with: {format: coff}}]

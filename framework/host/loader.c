@@ -166,19 +166,22 @@ const Plugin *loader_open(Pool *pool, const char *path, Location where) {
         diag_error(where, "cannot load plugin '%s': %s", path, strerror(errno));
         return NULL;
     }
+    Plugin *plugin = pool_alloc(pool, 1, sizeof(*plugin));
+    plugin->path = absolute;
+    plugin->shipped = text_equals(path_directory(pool, absolute), installed(pool, MTLC_PLUGIN_DIR));
+    if (!plugin->shipped)
+        opened_foreign = true;
+
+    /* Binding now turns a third party's missing symbol into a message. For ours it would only spend
+     * milliseconds on all that LLVM and its libraries import. */
     now_opening = path;
-    void *library = dlopen(absolute, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(absolute, (plugin->shipped ? RTLD_LAZY : RTLD_NOW) | RTLD_LOCAL);
     now_opening = NULL;
     if (!library) {
         diag_error(where, "cannot load plugin '%s': %s", path, dlerror());
         return NULL;
     }
 
-    Plugin *plugin = pool_alloc(pool, 1, sizeof(*plugin));
-    plugin->path = absolute;
-    plugin->shipped = text_equals(path_directory(pool, absolute), installed(pool, MTLC_PLUGIN_DIR));
-    if (!plugin->shipped)
-        opened_foreign = true;
     if (!descriptor_read(library, "mtlc_stage_entry", &plugin->stage, sizeof(MtlcStage), path,
                          where) ||
         !descriptor_read(library, "mtlc_form_entry", &plugin->form, sizeof(MtlcForm), path, where))

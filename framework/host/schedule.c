@@ -137,13 +137,12 @@ static bool find_work(Scheduler *scheduler, Worker *worker, Work *work) {
     return false;
 }
 
-static void forward(Work *work, MtlcModule *module) {
+static void forward(Work *work, MtlcModule *module, bool last) {
     Worker *worker = work->context;
     Scheduler *scheduler = worker->scheduler;
     const Run *run = scheduler->run;
     size_t step = next_step(run, module, work->step + 1);
-    if (step < run->steps.count && !is_join(run, step) &&
-        run->steps.items[work->step]->plugin->stage.shape != MTLC_ONE_TO_MANY) {
+    if (last && step < run->steps.count && !is_join(run, step)) {
         worker->carried = module;
         worker->carried_step = step;
         return;

@@ -45,12 +45,12 @@ static bool dump(Call *call, MtlcModule *module) {
 }
 
 /* Sends a module on to the next step, unless the call has failed. */
-static void release(Call *call, MtlcModule *module) {
+static void release(Call *call, MtlcModule *module, bool last) {
     Work *work = call->deliver_context;
     attach(&call->host, module);
     if (!call->failed && verify(call, module) && dump(call, module)) {
         attach(NULL, module);
-        work->forward(work, module);
+        work->forward(work, module, last);
     } else {
         module_destroy(module);
     }
@@ -60,7 +60,7 @@ static void release(Call *call, MtlcModule *module) {
  * result waits, so that the same thread can carry it on. */
 static void deliver(Call *call, MtlcModule *module) {
     if (call->step->plugin->stage.shape == MTLC_ONE_TO_MANY)
-        release(call, module);
+        release(call, module, false);
     else
         ((Work *)call->deliver_context)->held = module;
 }
@@ -123,7 +123,7 @@ bool work_do(Work *work, Record *record) {
     for (size_t i = call.emitted ? 0 : 1; i < work->count; i++)
         module_destroy(work->modules[i]);
     if (result)
-        release(&call, result);
+        release(&call, result, true);
 
     record->end = run_clock(run);
     record->cpu += thread_cpu() + call.child_cpu;

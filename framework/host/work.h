@@ -10,8 +10,8 @@ typedef struct Work {
     /* One module, or all that a many-to-one stage joins. work_do passes on or destroys each. */
     MtlcModule **modules;
     size_t count;
-    /* Takes each module that leaves the step. */
-    void (*forward)(struct Work *work, MtlcModule *module);
+    /* Takes each module that leaves the step; `last` if the stage has returned by then. */
+    void (*forward)(struct Work *work, MtlcModule *module, bool last);
     void *context;
     MtlcModule *held;
 } Work;

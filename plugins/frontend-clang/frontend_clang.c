@@ -153,6 +153,7 @@ static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {
     Pool pool = {0};
     const char *path = host->module_name(module);
     const char **command = compile_command(host, &pool, path, true);
+    target_initialize(command ? command_value(command, "-triple") : "");
     LLVMContextRef context = ir_context_create(host);
     LLVMModuleRef ir = command ? shim_compile(command + 2, context, on_diagnostics, host) : NULL;
     pool_destroy(&pool);

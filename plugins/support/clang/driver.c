@@ -1,10 +1,11 @@
 #include "driver.h"
 
 #include "driver_shim.h"
-#include "ir.h"
+#include "target.h"
 
 Strings driver_begin(const MtlcHost *host, Pool *pool) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
+    target_initialize(target ? target : LLVM_DEFAULT_TARGET_TRIPLE);
     Strings words = {0};
     VEC_PUSH(words, MTLC_LLVM_BIN_DIR "/clang");
     VEC_PUSH(words, "-Qunused-arguments");
@@ -48,7 +49,6 @@ static void on_diagnostics(void *context, const char *text) {
 
 const char **driver_command(const MtlcHost *host, Pool *pool, Strings *words, bool quiet) {
     Answer answer = {.pool = pool};
-    ir_initialize();
     bool ok = shim_driver_plan(words->items, words->count, on_word, on_diagnostics, &answer);
     if (!ok || !quiet)
         host->relay(host, buffer_text(&answer.diagnostics), !ok);

@@ -89,12 +89,12 @@ static bool check_skips(const MtlcHost *host, Pool *pool) {
 }
 
 MtlcStatus emit_plan(const MtlcHost *host, const char *architecture, const char *triple) {
-    ir_initialize();
     const char *named = host->setting(host, MTLC_SETTING_TARGET);
     if (named && architecture && target_has_architecture(named, architecture))
         triple = named;
     if (named && target_matches(named, triple))
         triple = named;
+    target_initialize(triple);
     if (host->option_bool(host, "assembly"))
         host->set_form_out(host, "assembly");
 

@@ -21,10 +21,6 @@ static void on_fatal_error(const char *reason) {
 static void initialize_once(void) {
     LLVMInstallFatalErrorHandler(on_fatal_error);
     LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
-    LLVMInitializeAllAsmParsers();
 }
 
 void ir_initialize(void) {

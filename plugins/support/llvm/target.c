@@ -50,6 +50,29 @@ bool target_matches(const char *triple, const char *other) {
     return matches;
 }
 
+static void initialize_x86(void) {
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeX86AsmParser();
+}
+
+static void initialize_all(void) {
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+    LLVMInitializeAllAsmParsers();
+}
+
+/* All the back ends together take a twentieth of a small compilation. */
+void target_initialize(const char *triple) {
+    static pthread_once_t x86 = PTHREAD_ONCE_INIT, all = PTHREAD_ONCE_INIT;
+    ir_initialize();
+    pthread_once(&x86, initialize_x86);
+    if (*triple && !text_starts_with(triple, "x86_64"))
+        pthread_once(&all, initialize_all);
+}
+
 static bool adopt_layout(const MtlcHost *host, LLVMModuleRef module) {
     LLVMTargetMachineRef machine = target_machine_acquire(host, module, LLVMCodeGenLevelDefault);
     if (!machine)
@@ -180,7 +203,7 @@ LLVMTargetMachineRef target_machine_acquire(const MtlcHost *host, LLVMModuleRef 
                   switches);
     LLVMTargetMachineRef machine = kept_borrow(key.data);
     LLVMTargetRef target = NULL;
-    ir_initialize();
+    target_initialize(triple);
     if (machine || LLVMGetTargetFromTriple(triple, &target, NULL)) {
         free(key.data);
         return machine;

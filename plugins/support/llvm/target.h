@@ -11,6 +11,9 @@ bool target_matches(const char *triple, const char *other);
 bool target_has_architecture(const char *triple, const char *architecture);
 bool target_is_windows(const char *triple);
 
+/* Makes the back end for a triple ready. Any thread may call it any number of times. */
+void target_initialize(const char *triple);
+
 /* Gives a module without a target the run's, and refuses one that was made for another. */
 bool target_adopt(const MtlcHost *host, LLVMModuleRef module);
 

@@ -12,7 +12,9 @@
 #include <string.h>
 
 #define COLD_THRESHOLD 45 /* LLVM's own */
+/* How many times the budget a callee gets for a hot call, and for being a leaf. */
 #define HOT_SHARES 4
+#define LEAF_SHARES 16
 #define MAX_DEPTH 8
 #define MAX_ROUNDS 4
 /* In instructions. */
@@ -32,6 +34,7 @@ typedef struct {
     InlinerTools *tools;
     bool small_module;
     Map states; /* by function */
+    Map leaves; /* by function */
     Map uses;   /* by function, from before any inlining */
 } Inliner;
 
@@ -77,20 +80,37 @@ static size_t count_uses(LLVMValueRef function) {
     return count;
 }
 
+static void on_call_in_callee(void *is_leaf, LLVMValueRef call, Heat heat) {
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(call));
+    if (heat != HEAT_COLD && !LLVMIsAIntrinsicInst(call) && !LLVMIsAUnreachableInst(end))
+        *(bool *)is_leaf = false;
+}
+
+/* Whether the function usually calls nothing. Inlining one can free a loop or a caller of calls. */
+static bool is_leaf(Inliner *inliner, LLVMValueRef function) {
+    if (map_get(&inliner->leaves, function) == MAP_ABSENT) {
+        bool leaf = true;
+        heat_each_call(function, on_call_in_callee, &leaf);
+        map_put(&inliner->leaves, function, leaf);
+    }
+    return map_get(&inliner->leaves, function);
+}
+
 static int threshold_of(const Caller *caller, const Site *site, LLVMValueRef callee) {
-    const InlinerLimits *limits = caller->inliner->limits;
-    bool small_caller = caller->size <= LARGE_FUNCTION;
+    Inliner *inliner = caller->inliner;
+    const InlinerLimits *limits = inliner->limits;
     if (site->heat == HEAT_COLD)
         return limits->least < COLD_THRESHOLD ? limits->least : COLD_THRESHOLD;
-    if (site->heat == HEAT_HOT && small_caller)
+    bool leaf = is_leaf(inliner, callee);
+    if (site->heat == HEAT_HOT && caller->size <= LARGE_FUNCTION && (leaf || inliner->small_module))
         return limits->usual + limits->usual / 2;
-    if (caller->inliner->small_module || (caller->recursive && small_caller))
+    if (inliner->small_module)
         return limits->usual;
 
     /* A callee's budget is shared among its calls, so only a rarely called one may be large. */
-    size_t budget =
-        (size_t)limits->budget * (site->heat == HEAT_HOT || caller->recursive ? HOT_SHARES : 1);
-    size_t share = budget / (map_get(&caller->inliner->uses, callee) + 1);
+    size_t budget = (size_t)limits->budget * (leaf ? LEAF_SHARES : 1) *
+                    (site->heat == HEAT_HOT || caller->recursive ? HOT_SHARES : 1);
+    size_t share = budget / (map_get(&inliner->uses, callee) + 1);
     if (share > (size_t)limits->usual)
         return limits->usual;
     return share < (size_t)limits->least ? limits->least : (int)share;
@@ -127,13 +147,15 @@ static void consider(Caller *caller, Site site) {
     }
     size_t first_copied = caller->sites.count;
     int cost = 0, threshold = threshold_of(caller, &site, callee);
-    threshold = threshold < site.most ? threshold : site.most;
+    if (threshold > site.most && !(site.heat == HEAT_HOT && is_leaf(inliner, callee)))
+        threshold = site.most;
     if (!shim_inline(inliner->tools, site.call, threshold, &cost, on_copied_call, caller))
         return;
     caller->indirect_calls += count_indirect_calls(callee);
     caller->size += size > LARGE_FUNCTION ? function_size(callee, HUGE_FUNCTION) : size;
 
-    /* The copied calls share what is left of the threshold, as if they had been inlined first. */
+    /* The copied calls share what is left of the threshold, as if they had been inlined first.
+     * A leaf in a loop is exempt, since it brings no further calls. */
     int left = threshold - (cost > 0 ? cost : 0);
     for (size_t i = first_copied; i < caller->sites.count; i++) {
         caller->sites.items[i].heat = site.heat;
@@ -177,12 +199,13 @@ void inliner_run(LLVMModuleRef module, const InlinerLimits *limits, InlinerTools
     for (size_t i = 0; i < functions.count; i++)
         visit(&inliner, functions.items[i]);
     free(inliner.states.slots);
+    free(inliner.leaves.slots);
     free(inliner.uses.slots);
     free(functions.items);
 }
 
 bool inliner_parse(const char *text, InlinerLimits *limits) {
-    *limits = (InlinerLimits){.least = 60, .usual = 225, .budget = 3000};
+    *limits = (InlinerLimits){.least = 60, .usual = 225, .budget = 750};
     const struct {
         const char *prefix;
         int *value;

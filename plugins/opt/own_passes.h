@@ -32,7 +32,7 @@ typedef struct {
     int budget;       /* in a large module, what all the calls of one function may cost together */
 } InlinerLimits;
 
-/* Reads "<least=60;usual=225;budget=3000>", or "" for the defaults. */
+/* Reads "<least=60;usual=225;budget=750>", or "" for the defaults. */
 bool inliner_parse(const char *text, InlinerLimits *limits);
 
 /* LLVM's side of inlining: its cost model, its cloning, and the nested passes. */

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define FEW_PARTS 10
+
 /* Tells this module's promoted symbols from any other's: in this run by its id, and in another by
  * its name and a symbol that only one object in a program can define. */
 static uint64_t module_tag(const MtlcHost *host, MtlcModule *module, const Graph *graph) {
@@ -24,7 +26,9 @@ static MtlcStatus split_run(const MtlcHost *host, MtlcModule *module) {
     graph_build(&graph, host->module_data(module));
     if (graph.total_weight > part_size) {
         graph_choose_inlinable(&graph, (size_t)host->option_int(host, "inline_size"));
-        graph_partition(&graph, part_size);
+        /* With few parts, the last one would keep the other threads waiting. */
+        graph_partition(&graph, graph.total_weight < FEW_PARTS * part_size ? (part_size + 1) / 2
+                                                                           : part_size);
     }
     if (graph.part_count > 1)
         graph_emit_parts(&graph, host, host->module_name(module), module_tag(host, module, &graph));

@@ -1,5 +1,6 @@
 add_subdirectory(support/llvm)
 add_subdirectory(support/clang)
+add_subdirectory(support/mlir)
 
 file(GLOB plugins CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 foreach(plugin ${plugins})

@@ -1,0 +1,1 @@
+mtlc_plugin(emit-mlir SOURCES emit_mlir.c LIBRARIES mtlc-mlir)

@@ -1,0 +1,1 @@
+mtlc_plugin(form-mlir SOURCES form_mlir.c LIBRARIES mtlc-mlir)

@@ -1,0 +1,1 @@
+mtlc_plugin(mlir-opt SOURCES mlir_opt.c LIBRARIES mtlc-mlir)

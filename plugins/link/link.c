@@ -49,6 +49,8 @@ static MtlcStatus link_check(const MtlcHost *host) {
 static MtlcStatus link_plan(const MtlcHost *host) {
     if (flags_product(host) == PRODUCT_OBJECT)
         host->set_form_out(host, "object");
+    if (flags_product(host) == PRODUCT_PROGRAM)
+        return host->settle(host, "program", "yes");
     return MTLC_OK;
 }
 

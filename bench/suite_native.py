@@ -70,7 +70,8 @@ def time_tiny(bench: Bench) -> None:
     source = bench.work / "tiny.c"
     source.write_text(TINY_SOURCE)
     rows = []
-    for name, output, flags in [("to a program", "tiny", []), ("to an object", "tiny.o", ["-c"])]:
+    for name, output in [("to a program", "tiny"), ("to an object", "tiny.o")]:
+        flags = ["-c"] if output.endswith(".o") else []
         rivals = {"mtlc": Command(own_build(bench, [source], [], bench.work / output))}
         for peer, (compiler, _) in PEERS.items():
             rivals[peer] = Command([compiler, "-O2", *flags, source, "-o", bench.work / output])

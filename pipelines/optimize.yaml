@@ -14,7 +14,7 @@ stages:
       explain: ${explain}
       focus_file: ${focus_file}
       passes: >
-        inferattrs,
+        inferattrs, coro-early,
         function(ee-instrument, lower-expect, simplifycfg, sroa),
         constant-args,
         if-small(ipsccp),
@@ -26,7 +26,7 @@ stages:
               loop(loop-rotate), instcombine, loop(indvars, loop-deletion, loop-unroll-full),
               sroa, early-cse<memssa>, instcombine),
             simplifycfg<switch-range-to-icmp>)),
-        coro-cond(coro-early, cgscc(coro-split), coro-cleanup),
+        coro-cond(cgscc(coro-split), coro-cleanup),
         elim-avail-extern, globalopt, deadargelim, cgscc(function-attrs), rpo-function-attrs
 
   # Inlining is over, so the parts need not see each other's functions.

@@ -46,9 +46,12 @@ typedef struct {
     VEC(Site) sites;
 } Caller;
 
+/* Old C can call a function with the wrong type, and such a call cannot be inlined. */
 static LLVMValueRef defined_callee(LLVMValueRef call) {
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
-    return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
+    if (!callee || LLVMIsDeclaration(callee))
+        return NULL;
+    return LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee) ? callee : NULL;
 }
 
 static size_t count_indirect_calls(LLVMValueRef function) {
@@ -101,6 +104,9 @@ static int threshold_of(const Caller *caller, const Site *site, LLVMValueRef cal
     const InlinerLimits *limits = inliner->limits;
     if (site->heat == HEAT_COLD)
         return limits->least < COLD_THRESHOLD ? limits->least : COLD_THRESHOLD;
+    /* A long run of calls that each happen once would otherwise become one enormous function. */
+    if (site->heat == HEAT_WARM && caller->size > HUGE_FUNCTION)
+        return limits->least;
     bool leaf = is_leaf(inliner, callee);
     if (site->heat == HEAT_HOT && caller->size <= LARGE_FUNCTION && (leaf || inliner->small_module))
         return limits->usual + limits->usual / 2;

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-#define FEW_PARTS 10
+#define FEW_PARTS 8
+/* Nobody asks for parts this small for the sake of speed. */
+#define SMALL_ON_PURPOSE 1000
 
 /* Tells this module's promoted symbols from any other's: in this run by its id, and in another by
  * its name and a symbol that only one object in a program can define. */
@@ -20,15 +22,26 @@ static uint64_t module_tag(const MtlcHost *host, MtlcModule *module, const Graph
     return tag;
 }
 
+/* Changes only by factors of two, so that an edit seldom changes it. */
+static size_t part_limit(const Graph *graph, size_t part_size) {
+    /* With few parts, the last one would keep the other threads waiting. */
+    size_t limit = graph->total_weight < FEW_PARTS * part_size ? (part_size + 1) / 2 : part_size;
+    /* Each part repeats the debug information for all the types that it reaches. */
+    bool has_debug_info =
+        LLVMGetModuleFlag(graph->module, "Dwarf Version", strlen("Dwarf Version"));
+    while (has_debug_info && part_size > SMALL_ON_PURPOSE &&
+           graph->total_weight > FEW_PARTS * limit)
+        limit *= 2;
+    return limit;
+}
+
 static MtlcStatus split_run(const MtlcHost *host, MtlcModule *module) {
     size_t part_size = (size_t)host->option_int(host, "part_size");
     Graph graph;
     graph_build(&graph, host->module_data(module));
     if (graph.total_weight > part_size) {
         graph_choose_inlinable(&graph, (size_t)host->option_int(host, "inline_size"));
-        /* With few parts, the last one would keep the other threads waiting. */
-        graph_partition(&graph, graph.total_weight < FEW_PARTS * part_size ? (part_size + 1) / 2
-                                                                           : part_size);
+        graph_partition(&graph, part_limit(&graph, part_size));
     }
     if (graph.part_count > 1)
         graph_emit_parts(&graph, host, host->module_name(module), module_tag(host, module, &graph));
@@ -42,7 +55,7 @@ static const MtlcOption options[] = {
      .fallback = "5000",
      .min = 1,
      .max = 1000000000,
-     .help = "The most instructions in a part, unless one function or group has more."},
+     .help = "Cut a module with more instructions than this into parts of about this size."},
     {.name = "inline_size",
      .type = MTLC_OPTION_INT,
      .fallback = "80",

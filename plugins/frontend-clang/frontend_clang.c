@@ -16,6 +16,9 @@ static const struct {
     const char *flags, *reason;
 } refusals[] = {
     {"-o --output", "name the output with mtlc-run's own -o, before '--'"},
+    {"@", "response files are not read; list the flags, or put them in the pipeline's 'flags'"},
+    {"-Rpass", "use the 'explain' option of 'opt'"},
+    {"-ftime-report -ftime-trace", "use mtlc-run's own --time or --trace"},
     {"-mllvm -fpass-plugin -fplugin", "it would change LLVM for every stage in the process"},
     {"-fprofile-instr-gen -fprofile-generate -fprofile-instr-use -fprofile-use "
      "-fprofile-sample-use "
@@ -23,14 +26,14 @@ static const struct {
      "-fmemory-profile -fsanitize-coverage",
      "it needs passes that only clang's own pipeline runs"},
     {"-gsplit-dwarf -fembed-bitcode -fbasic-block-sections -fno-integrated-as -no-integrated-as "
-     "-fstack-usage -fveclib -save-temps -fsave-optimization-record",
+     "-fsjlj-exceptions -fstack-usage -fveclib -save-temps -fsave-optimization-record",
      "mtlc's emitters do not implement it"},
 };
 
 /* Sanitizers that are LLVM passes. The others are built into the IR or the link. */
 #define PASS_SANITIZERS                                                                            \
     "address kernel-address hwaddress kernel-hwaddress memory kernel-memory thread dataflow type " \
-    "numerical realtime local-bounds kcfi fuzzer fuzzer-no-link alloc-token cfi"
+    "numerical realtime bounds local-bounds kcfi fuzzer fuzzer-no-link alloc-token cfi"
 
 static const char *flag_refusal(Pool *pool, const char *flag) {
     if (words_contain("-E -S -M -MM -fsyntax-only -emit-llvm -emit-ast --analyze -###", flag))
@@ -80,7 +83,7 @@ static void add_processor(const MtlcHost *host, Pool *pool, Strings *words) {
 
 /* The `clang -cc1` command for a file, or NULL after an error. */
 static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path,
-                                    bool quiet) {
+                                    bool trial) {
     const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
     Strings words = driver_begin(host, pool);
     VEC_PUSH(words, "-O2");
@@ -101,7 +104,7 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
     }
     VEC_PUSH(words, *path == '-' || *path == '@' ? pool_printf(pool, "./%s", path) : path);
 
-    const char **command = driver_command(host, pool, &words, quiet);
+    const char **command = driver_command(host, pool, &words, trial);
     if (command && !(text_equals(command[1], "-cc1") && list_contains(command, "-emit-obj"))) {
         host->error(host, "'%s' is not C or C++ source", path);
         return NULL;
@@ -120,7 +123,7 @@ static bool check_command(const MtlcHost *host, Pool *pool) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
     const char *sample =
         flags_value(host, "-std=c++") || flags_value(host, "-std=gnu++") ? "a.cpp" : "a.c";
-    const char **command = compile_command(host, pool, sample, false);
+    const char **command = compile_command(host, pool, sample, true);
     if (command && target && !target_matches(command_value(command, "-triple"), target)) {
         host->error(host, "the flags select the target %s, but this pipeline's target is %s",
                     command_value(command, "-triple"), target);
@@ -152,7 +155,7 @@ static void on_diagnostics(const void *context, const char *text, bool failed) {
 static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {
     Pool pool = {0};
     const char *path = host->module_name(module);
-    const char **command = compile_command(host, &pool, path, true);
+    const char **command = compile_command(host, &pool, path, false);
     target_initialize(command ? command_value(command, "-triple") : "");
     LLVMContextRef context = ir_context_create(host);
     LLVMModuleRef ir = command ? shim_compile(command + 2, context, on_diagnostics, host) : NULL;

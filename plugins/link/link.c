@@ -129,7 +129,7 @@ static const char **image_command(Link *link) {
     for (size_t i = 0; i < link->files.count; i++)
         VEC_PUSH(words, link->files.items[i]);
     driver_add_flags(host, &words, is_for_compiler_only);
-    return driver_command(host, &link->pool, &words, true);
+    return driver_command(host, &link->pool, &words, false);
 }
 
 static const char **object_command(Link *link) {

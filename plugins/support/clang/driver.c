@@ -47,10 +47,11 @@ static void on_diagnostics(void *context, const char *text) {
     buffer_printf(&((Answer *)context)->diagnostics, "%s", text);
 }
 
-const char **driver_command(const MtlcHost *host, Pool *pool, Strings *words, bool quiet) {
+const char **driver_command(const MtlcHost *host, Pool *pool, Strings *words, bool trial) {
     Answer answer = {.pool = pool};
-    bool ok = shim_driver_plan(words->items, words->count, on_word, on_diagnostics, &answer);
-    if (!ok || !quiet)
+    bool ok =
+        shim_driver_plan(words->items, words->count, !trial, on_word, on_diagnostics, &answer);
+    if (!ok || trial)
         host->relay(host, buffer_text(&answer.diagnostics), !ok);
     if (ok && answer.commands != 1)
         host->error(host, "the flags after '--' must not name source files or ask for further "

@@ -12,7 +12,7 @@ Strings driver_begin(const MtlcHost *host, Pool *pool);
 /* Adds the run's cc flags, less those that mtlc acts on itself and any for which `drop` is true. */
 void driver_add_flags(const MtlcHost *host, Strings *words, bool (*drop)(const char *flag));
 /* The one command that the words stand for, ending with NULL; or NULL after an error. Frees
- * `words`. */
-const char **driver_command(const MtlcHost *host, Pool *pool, Strings *words, bool quiet);
+ * `words`. A `trial` shows warnings about the flags, and its files need not exist. */
+const char **driver_command(const MtlcHost *host, Pool *pool, Strings *words, bool trial);
 
 #endif

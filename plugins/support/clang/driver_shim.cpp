@@ -9,7 +9,7 @@
 
 using namespace clang;
 
-bool shim_driver_plan(const char *const *words, size_t count,
+bool shim_driver_plan(const char *const *words, size_t count, bool files_must_exist,
                       void (*on_word)(void *context, size_t command, const char *word),
                       void (*on_diagnostics)(void *context, const char *text), void *context) {
     const llvm::ArrayRef<const char *> arguments(words, count);
@@ -23,7 +23,7 @@ bool shim_driver_plan(const char *const *words, size_t count,
     ProcessWarningOptions(diagnostics, *options, *llvm::vfs::getRealFileSystem(), false);
 
     driver::Driver driver(words[0], LLVM_DEFAULT_TARGET_TRIPLE, diagnostics);
-    driver.setCheckInputsExist(false);
+    driver.setCheckInputsExist(files_must_exist);
     const std::unique_ptr<driver::Compilation> compilation(driver.BuildCompilation(arguments));
     const bool ok = compilation && !compilation->containsError() && !diagnostics.hasErrorOccurred();
     size_t index = 0;

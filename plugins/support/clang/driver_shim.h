@@ -11,7 +11,7 @@ extern "C" {
 
 /* Gives each word of each command that the driver would run, and then its diagnostics. It runs
  * nothing. False if it found an error. */
-bool shim_driver_plan(const char *const *words, size_t count,
+bool shim_driver_plan(const char *const *words, size_t count, bool files_must_exist,
                       void (*on_word)(void *context, size_t command, const char *word),
                       void (*on_diagnostics)(void *context, const char *text), void *context);
 

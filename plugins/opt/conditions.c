@@ -13,8 +13,8 @@
 
 #define SMALL_MODULE 20000
 
-static bool is_float_or_vector(LLVMValueRef value) {
-    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
+static bool is_float_or_vector(LLVMTypeRef type) {
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
     return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || kind == LLVMVectorTypeKind;
 }
 
@@ -26,7 +26,7 @@ bool block_is_call_free(LLVMBasicBlockRef block) {
         /* The math library's functions touch errno at most, and often become one instruction. */
         if (!LLVMIsAFunction(callee) ||
             !(LLVMGetIntrinsicID(callee) ||
-              (LLVMIsDeclaration(callee) && is_float_or_vector(instruction))))
+              (LLVMIsDeclaration(callee) && is_float_or_vector(LLVMTypeOf(instruction)))))
             return false;
     }
     return true;
@@ -36,7 +36,7 @@ static unsigned packing_weight(LLVMValueRef instruction) {
     if (!LLVMIsABinaryOperator(instruction) && !LLVMIsAIntrinsicInst(instruction) &&
         !LLVMIsASelectInst(instruction))
         return 0;
-    if (is_float_or_vector(instruction))
+    if (is_float_or_vector(LLVMTypeOf(instruction)))
         return OPERATIONS_WORTH_PACKING / 2;
     return LLVMGetTypeKind(LLVMTypeOf(instruction)) != LLVMVoidTypeKind;
 }
@@ -70,12 +70,15 @@ bool module_is_small(LLVMModuleRef module) {
     return true;
 }
 
-/* Whether simplifying the function could tip a decision to inline it. */
+/* Whether to simplify the function before it is inlined: if that could tip the decision, or if it
+ * computes a float, whose arithmetic instcombine gathers in one block, ready for packing. */
 bool function_is_inline_candidate(LLVMValueRef function) {
     LLVMUseRef use = LLVMGetFirstUse(function);
-    if (!use || (ir_is_local(function) && !LLVMGetNextUse(use)) ||
+    size_t size = use ? function_size(function, 2 * LARGEST_CANDIDATE) : 0;
+    if (size < SMALLEST_CANDIDATE || size > 2 * LARGEST_CANDIDATE ||
         ir_has_attribute(function, "noinline"))
         return false;
-    size_t size = function_size(function, LARGEST_CANDIDATE);
-    return size >= SMALLEST_CANDIDATE && size <= LARGEST_CANDIDATE;
+    if (ir_is_local(function) && !LLVMGetNextUse(use))
+        return is_float_or_vector(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+    return size <= LARGEST_CANDIDATE;
 }

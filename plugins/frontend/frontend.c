@@ -3,6 +3,10 @@
 #include "flags.h"
 #include "ir.h"
 
+#include <ctype.h>
+#include <string.h>
+#include <sys/stat.h>
+
 static const struct {
     const char *endings;
     const char *stages; /* run in this order, they give LLVM IR */
@@ -13,8 +17,37 @@ static const struct {
     {".mlir", "frontend-mlir lower-mlir"},
 };
 
+/* Whether a name of the cir dialect appears, outside comments and strings. */
+static bool mentions_cir(const char *text) {
+    for (const char *at = text; *(at += strcspn(at, "c/\"")); at++) {
+        if (text_starts_with(at, "//")) {
+            at += strcspn(at, "\n") - 1;
+        } else if (*at == '"') {
+            while (at[1] && *++at != '"')
+                at += *at == '\\' && at[1];
+        } else if (text_starts_with(at, "cir.") &&
+                   (at == text || isspace((unsigned char)at[-1]) || strchr("!#{", at[-1]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ClangIR is often saved as .mlir, but libMLIR does not know the dialect. A pipe is not read,
+ * since that would empty it. */
+static bool holds_cir(const char *path) {
+    struct stat status;
+    Buffer file = {0};
+    bool found = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                 buffer_read_file(&file, path, SIZE_MAX) && mentions_cir(buffer_text(&file));
+    free(file.data);
+    return found;
+}
+
 static const char *stages_for(const MtlcHost *host, Pool *pool, const char *input) {
     const char *ending = path_extension(input), *language = flags_value(host, "-x");
+    if (text_equals(ending, ".mlir") && holds_cir(input))
+        ending = ".cir";
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (words_contain(readers[i].endings, ending))
             return readers[i].stages;

@@ -12,10 +12,12 @@ bool compiler_takes(const char *path) {
 }
 
 static bool is_for_linker(const char *flag) {
-    return text_starts_with(flag, "-l") || text_starts_with(flag, "-L") || text_starts_with(flag, "-Wl,");
+    return text_starts_with(flag, "-l") || text_starts_with(flag, "-L") ||
+           text_starts_with(flag, "-Wl,");
 }
 
-static const char **command_for(const MtlcHost *host, Pool *pool, const char *path, const char *output) {
+static const char **command_for(const MtlcHost *host, Pool *pool, const char *path,
+                                const char *output) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
     Strings words = {0};
     VEC_PUSH(words, host->option_string(host, "clang"));
@@ -26,8 +28,11 @@ static const char **command_for(const MtlcHost *host, Pool *pool, const char *pa
     for (const char *const *flag = host->flags(host); *flag; flag++)
         if (!is_for_linker(*flag))
             VEC_PUSH(words, *flag);
-    const char *const rest[] = {"-fclangir", "-emit-cir", "-S", "-o", output,
-                                *path == '-' || *path == '@' ? pool_printf(pool, "./%s", path) : path, NULL};
+    const char *const rest[] = {
+        "-fclangir", "-emit-cir",
+        "-S",        "-o",
+        output,      *path == '-' || *path == '@' ? pool_printf(pool, "./%s", path) : path,
+        NULL};
     for (size_t i = 0; i < COUNT_OF(rest); i++)
         VEC_PUSH(words, rest[i]);
     return pool_adopt(pool, words.items);
@@ -42,8 +47,9 @@ static bool lacks_clangir(const char *said) {
 const char *compiler_run(const MtlcHost *host, const char *path) {
     const char *clang = host->option_string(host, "clang"), *said = "";
     if (!*clang) {
-        host->error(host, "this is source, not CIR: set the option 'clang' to a compiler built with "
-                          "ClangIR, or use frontend-clang");
+        host->error(host,
+                    "this is source, not CIR: set the option 'clang' to a compiler built with "
+                    "ClangIR, or use frontend-clang");
         return NULL;
     }
     const char *output = host->scratch_path(host, "source.cir");

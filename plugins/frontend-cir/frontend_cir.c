@@ -17,8 +17,9 @@ static bool set_target(const MtlcHost *host, LLVMModuleRef ir, const char *tripl
         return false;
     if (!*LLVMGetTarget(ir))
         LLVMSetTarget(ir, LLVM_DEFAULT_TARGET_TRIPLE);
-    LLVMTargetMachineRef machine =
-        *LLVMGetDataLayoutStr(ir) ? NULL : target_machine_acquire(host, ir, LLVMCodeGenLevelDefault);
+    LLVMTargetMachineRef machine = *LLVMGetDataLayoutStr(ir)
+                                       ? NULL
+                                       : target_machine_acquire(host, ir, LLVMCodeGenLevelDefault);
     if (machine) {
         LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
         LLVMSetModuleDataLayout(ir, layout);
@@ -40,7 +41,8 @@ static void record_runtime(const MtlcHost *host, Runtime runtime) {
 
 static MtlcStatus lower_text(const MtlcHost *host, const char *name, const Buffer *text) {
     LowerOptions options = {
-        .line_tables = host->option_bool(host, "line_tables") && !list_contains(host->flags(host), "-g0"),
+        .line_tables =
+            host->option_bool(host, "line_tables") && !list_contains(host->flags(host), "-g0"),
         .keep_no_inline = host->option_bool(host, "keep_no_inline"),
     };
     LLVMContextRef context = ir_context_create(host);
@@ -48,8 +50,8 @@ static MtlcStatus lower_text(const MtlcHost *host, const char *name, const Buffe
     LLVMModuleRef ir = LLVMModuleCreateWithNameInContext(name, context);
     Cir *cir = cir_create(buffer_text(text), text->size);
     cir_declare_operations(cir);
-    bool ok = cir_read(cir) && set_target(host, ir, cir_triple(cir)) && cir_lower(cir, ir, options) &&
-              cir_verify(cir, ir);
+    bool ok = cir_read(cir) && set_target(host, ir, cir_triple(cir)) &&
+              cir_lower(cir, ir, options) && cir_verify(cir, ir);
     if (ok) {
         record_runtime(host, cir_runtime(cir));
     } else if (cir->error_at) {

@@ -136,7 +136,8 @@ static LLVMTypeRef piece_type(Lower *lower, Class class, uint64_t left) {
         return LLVMIntTypeInContext(lower->context, left < 8 ? 8 * (unsigned)left : 64);
     if (left <= 4)
         return single;
-    return class == CLASS_FLOAT ? LLVMVectorType(single, 2) : LLVMDoubleTypeInContext(lower->context);
+    return class == CLASS_FLOAT ? LLVMVectorType(single, 2)
+                                : LLVMDoubleTypeInContext(lower->context);
 }
 
 static bool is_long_double_pair(const Type *type) {
@@ -306,8 +307,8 @@ static void add_extension(Lower *lower, LLVMValueRef holder, unsigned index, con
         add_attribute(lower, holder, index, type->is_signed ? "signext" : "zeroext", 0);
 }
 
-void signature_annotate(Lower *lower, const Signature *signature, LLVMValueRef holder,
-                        const Op *op, size_t first_type) {
+void signature_annotate(Lower *lower, const Signature *signature, LLVMValueRef holder, const Op *op,
+                        size_t first_type) {
     const Passing *result = &signature->result;
     if (returns_in_memory(signature))
         add_type_attribute(lower, holder, 1, "sret", result->type);
@@ -332,7 +333,8 @@ void signature_annotate(Lower *lower, const Signature *signature, LLVMValueRef h
                 add_parameter_attributes(lower, holder, LLVMAttributeReturnIndex, item);
         } else if (position < signature->count &&
                    signature->parameters[position].kind == PASS_DIRECT) {
-            add_parameter_attributes(lower, holder, signature->parameters[position].index + 1, item);
+            add_parameter_attributes(lower, holder, signature->parameters[position].index + 1,
+                                     item);
         }
     }
 }
@@ -370,9 +372,9 @@ void abi_pass(Lower *lower, const Passing *passing, LLVMValueRef value, LLVMValu
     }
     *arguments = value;
     for (unsigned i = 0; passing->kind == PASS_PIECES && i < passing->piece_count; i++)
-        arguments[i] = load_raw(lower, passing->pieces[i],
-                                add_offset(lower, value, passing->offsets[i]),
-                                piece_align(lower, passing));
+        arguments[i] =
+            load_raw(lower, passing->pieces[i], add_offset(lower, value, passing->offsets[i]),
+                     piece_align(lower, passing));
 }
 
 LLVMValueRef abi_receive(Lower *lower, const Passing *passing, const LLVMValueRef *values,
@@ -422,7 +424,8 @@ static void try_saved_registers(Lower *lower, LLVMValueRef list, const Passing *
     LLVMValueRef area = load_raw(lower, lower->ptr, add_offset(lower, list, LIST_REGISTERS), 8);
     for (unsigned i = 0; i < passing->piece_count; i++) {
         bool sse = passing->in_sse[i];
-        LLVMValueRef piece = load_raw(lower, passing->pieces[i], add_bytes(lower, area, used[sse]), 8);
+        LLVMValueRef piece =
+            load_raw(lower, passing->pieces[i], add_bytes(lower, area, used[sse]), 8);
         store_raw(lower, piece, add_offset(lower, buffer, passing->offsets[i]), 8);
         used[sse] = LLVMBuildAdd(builder, used[sse], int32(lower, sse ? 16 : 8), "");
         store_raw(lower, used[sse], add_offset(lower, list, sse ? 4 : 0), 4);

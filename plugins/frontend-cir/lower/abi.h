@@ -43,8 +43,8 @@ const Signature *signature_of_call(Lower *lower, Type *result, Value *const *arg
                                    size_t count, size_t fixed, bool variadic);
 /* The attributes that the convention needs, and those of `op`, whose parameter types start at
  * index `first_type`. */
-void signature_annotate(Lower *lower, const Signature *signature, LLVMValueRef holder,
-                        const Op *op, size_t first_type);
+void signature_annotate(Lower *lower, const Signature *signature, LLVMValueRef holder, const Op *op,
+                        size_t first_type);
 
 /* Writes the LLVM arguments for a value. */
 void abi_pass(Lower *lower, const Passing *passing, LLVMValueRef value, LLVMValueRef *arguments);

@@ -140,7 +140,8 @@ static const char *text_of(const Item *word) {
     const Item *value = word->first;
     if (value && value->kind == ITEM_ATTRIBUTE)
         value = value->first;
-    return value && (value->kind == ITEM_STRING || value->kind == ITEM_WORD) ? value->name->text : "";
+    return value && (value->kind == ITEM_STRING || value->kind == ITEM_WORD) ? value->name->text
+                                                                             : "";
 }
 
 static void list_text(Lower *lower, AttributeList *list, const char *key, const char *text) {
@@ -156,7 +157,7 @@ static void list_plain(Lower *lower, AttributeList *list, const char *name, uint
 static void list_inlining(Lower *lower, AttributeList *list, const Row *row, const Item *word) {
     const char *name = row->llvm_name, *kind = text_of(word);
     if (!name)
-        name = text_starts_with(kind, "always")                              ? "alwaysinline"
+        name = text_starts_with(kind, "always")                             ? "alwaysinline"
                : text_starts_with(kind, "no") || text_equals(kind, "never") ? "noinline"
                                                                             : "inlinehint";
     if (lower->options.keep_no_inline || !text_equals(name, "noinline"))

@@ -51,7 +51,8 @@ static LLVMValueRef parse_integer(Lower *lower, const Item *item, unsigned bits)
     size_t count = bits / 64 + 1;
     uint64_t *words = count <= 2 ? small : cir_alloc(lower->cir, count, sizeof(*words));
     for (size_t i = 0; i < length; i++) {
-        uint64_t carry = (uint64_t)(digits[i] <= '9' ? digits[i] - '0' : (digits[i] | 0x20) - 'a' + 10);
+        uint64_t carry =
+            (uint64_t)(digits[i] <= '9' ? digits[i] - '0' : (digits[i] | 0x20) - 'a' + 10);
         for (size_t k = 0; k < count; k++) {
             unsigned __int128 sum = (unsigned __int128)words[k] * (is_hex ? 16 : 10) + carry;
             words[k] = (uint64_t)sum;
@@ -120,7 +121,8 @@ static LLVMValueRef address_as(Lower *lower, const Item *attribute, const Symbol
                                uint64_t offset) {
     LLVMValueRef address = symbol->global;
     if (offset)
-        address = LLVMConstGEP2(lower->i8, address, (LLVMValueRef[]){int64(lower, (int64_t)offset)}, 1);
+        address =
+            LLVMConstGEP2(lower->i8, address, (LLVMValueRef[]){int64(lower, (int64_t)offset)}, 1);
     if (attribute->type->kind == TYPE_POINTER)
         return address;
     if (attribute->type->kind != TYPE_INT)
@@ -256,7 +258,8 @@ static LLVMValueRef packed(Lower *lower, Packing *packing, uint64_t size) {
                                     (unsigned)packing->parts.count, true);
 }
 
-/* const_array<"text" : TYPE (, trailing_zeros)?> or const_array<[ELEMENT...] (, trailing_zeros)?> */
+/* const_array<"text" : TYPE (, trailing_zeros)?> or const_array<[ELEMENT...] (, trailing_zeros)?>
+ */
 static LLVMValueRef array_constant(Lower *lower, const Item *attribute) {
     /* A longer run of zeros is kept apart, so that it costs nothing. */
     enum { FEW_ZEROS = 64 };

@@ -57,7 +57,8 @@ static void lower_later_block(Lower *lower, Block *block) {
     lower->function.block = block;
     start_block(lower, lowered->block);
     for (uint32_t i = 0; i < block->argument_count; i++)
-        block->arguments[i]->lowered = load_value(lower, block->arguments[i]->type, lowered->slots[i]);
+        block->arguments[i]->lowered =
+            load_value(lower, block->arguments[i]->type, lowered->slots[i]);
     lower_ops(lower, block);
     if (lower->is_open)
         cir_fail(lower->cir, block->first_mention, "this block does not end with a terminator");
@@ -160,8 +161,9 @@ void lower_return(Lower *lower, LLVMValueRef value) {
 /* An object with an identity is stored into the parameter's variable only on paper: the variable
  * is the caller's temporary. */
 static void adopt_variable(Lower *lower, Value *argument) {
-    const Value *variable =
-        argument->first_use ? stored_into(lower, argument->first_use, argument, argument->type) : NULL;
+    const Value *variable = argument->first_use
+                                ? stored_into(lower, argument->first_use, argument, argument->type)
+                                : NULL;
     if (variable && variable->definition && op_is(variable->definition, "alloca"))
         variable->definition->lowered = argument->lowered;
 }
@@ -199,7 +201,8 @@ static void finish_shared_blocks(Lower *lower) {
         size_t count = function->symbol->addressed_labels.count;
         arrive(lower, &function->on_indirect_goto);
         LLVMValueRef branch = LLVMBuildIndirectBr(
-            lower->builder, load_raw(lower, lower->ptr, function->address_slot, 8), (unsigned)count);
+            lower->builder, load_raw(lower, lower->ptr, function->address_slot, 8),
+            (unsigned)count);
         for (size_t i = 0; i < count; i++)
             LLVMAddDestination(branch, function->symbol->addressed_labels.items[i]);
         close_block(lower);

@@ -61,8 +61,9 @@ static LLVMTypeRef record_type(Lower *lower, const Type *type, LLVMTypeRef *memb
     if (!type->name)
         return LLVMStructTypeInContext(lower->context, members, count, type->is_packed);
     LLVMTypeRef record = LLVMStructCreateNamed(
-        lower->context, pool_printf(&lower->cir->pool, "%s.%s",
-                                    type->kind == TYPE_UNION ? "union" : "struct", type->name->text));
+        lower->context,
+        pool_printf(&lower->cir->pool, "%s.%s", type->kind == TYPE_UNION ? "union" : "struct",
+                    type->name->text));
     LLVMStructSetBody(record, members, count, type->is_packed);
     return record;
 }

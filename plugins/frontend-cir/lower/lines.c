@@ -24,15 +24,19 @@ static void add_flag(Lower *lower, const char *name, int value) {
 }
 
 static void begin_unit(Lower *lower, const Name *first_file) {
-    const Item *source = lower->cir->module ? item_of_kind(lower->cir->module->items, ITEM_SYMBOL) : NULL;
+    const Item *source =
+        lower->cir->module ? item_of_kind(lower->cir->module->items, ITEM_SYMBOL) : NULL;
     const char *producer = "mtlc frontend-cir";
     lower->lines = LLVMCreateDIBuilder(lower->module);
-    LLVMMetadataRef file = file_of(lower, source && source->name->length ? source->name : first_file);
-    LLVMDIBuilderCreateCompileUnit(
-        lower->lines, lower->is_cxx ? LLVMDWARFSourceLanguageC_plus_plus_14 : LLVMDWARFSourceLanguageC11,
-        file, producer, strlen(producer), true, "", 0, 0, "", 0, LLVMDWARFEmissionLineTablesOnly, 0,
-        false, false, "", 0, "", 0);
-    lower->subprogram_type = LLVMDIBuilderCreateSubroutineType(lower->lines, file, NULL, 0, LLVMDIFlagZero);
+    LLVMMetadataRef file =
+        file_of(lower, source && source->name->length ? source->name : first_file);
+    LLVMDIBuilderCreateCompileUnit(lower->lines,
+                                   lower->is_cxx ? LLVMDWARFSourceLanguageC_plus_plus_14
+                                                 : LLVMDWARFSourceLanguageC11,
+                                   file, producer, strlen(producer), true, "", 0, 0, "", 0,
+                                   LLVMDWARFEmissionLineTablesOnly, 0, false, false, "", 0, "", 0);
+    lower->subprogram_type =
+        LLVMDIBuilderCreateSubroutineType(lower->lines, file, NULL, 0, LLVMDIFlagZero);
     add_flag(lower, "Debug Info Version", (int)LLVMDebugMetadataVersion());
 }
 
@@ -66,9 +70,9 @@ void lines_move_to(Lower *lower, const Location *location) {
     }
     LLVMMetadataRef scope =
         location->file == function->file ? function->subprogram : function->file_scope;
-    LLVMSetCurrentDebugLocation2(
-        lower->builder,
-        LLVMDIBuilderCreateDebugLocation(lower->context, location->line, location->column, scope, NULL));
+    LLVMSetCurrentDebugLocation2(lower->builder,
+                                 LLVMDIBuilderCreateDebugLocation(lower->context, location->line,
+                                                                  location->column, scope, NULL));
 }
 
 void lines_finish(Lower *lower) {

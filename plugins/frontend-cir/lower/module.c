@@ -50,7 +50,8 @@ Runtime cir_runtime(const Cir *cir) {
     }
     for (size_t i = 0; i < cir->files.count && runtime == RUNTIME_ANY_CXX; i++)
         if (strstr(cir->files.items[i]->text, "/c++/"))
-            return strstr(cir->files.items[i]->text, "/c++/v1/") ? RUNTIME_LIBCXX : RUNTIME_LIBSTDCXX;
+            return strstr(cir->files.items[i]->text, "/c++/v1/") ? RUNTIME_LIBCXX
+                                                                 : RUNTIME_LIBSTDCXX;
     return runtime;
 }
 
@@ -61,14 +62,16 @@ static void check_module_attributes(Lower *lower) {
         if (item->kind != ITEM_WORD && item->kind != ITEM_STRING)
             cir_fail(lower->cir, item->at, "expected the name of an attribute");
         if (!words_contain(MODULE_ATTRIBUTES, item->name->text))
-            cir_fail(lower->cir, item->at, "unknown attribute '%s' of the module", item->name->text);
+            cir_fail(lower->cir, item->at, "unknown attribute '%s' of the module",
+                     item->name->text);
     }
 }
 
 static void read_target(Lower *lower) {
     const char *triple = LLVMGetTarget(lower->module);
     lower->is_x86 = text_starts_with(triple, "x86_64-") && !text_ends_with(triple, "x32");
-    if (!lower->is_x86 && !text_starts_with(triple, "aarch64-") && !text_starts_with(triple, "arm64-"))
+    if (!lower->is_x86 && !text_starts_with(triple, "aarch64-") &&
+        !text_starts_with(triple, "arm64-"))
         FAIL(lower, "the target is %s, but only x86-64 and AArch64 are supported", triple);
     lower->is_system_v = lower->is_x86 && !strstr(triple, "windows") && !strstr(triple, "mingw");
     lower->may_be_abi_lowered =
@@ -91,7 +94,8 @@ static void read_target(Lower *lower) {
 
 static void read_record_layouts(Lower *lower) {
     FOR_EACH_ITEM (entry, module_list(lower->cir, "cir.record_layouts")) {
-        if (entry->kind != ITEM_WORD || !item_is(entry->first, ITEM_ATTRIBUTE, "#cir.record_layout"))
+        if (entry->kind != ITEM_WORD ||
+            !item_is(entry->first, ITEM_ATTRIBUTE, "#cir.record_layout"))
             cir_fail(lower->cir, entry->at, "expected a record's name and its layout");
         const Item *passing = item_find(entry->first->first, "arg_passing_kind");
         const Item *align = item_find(entry->first->first, "record_align");
@@ -132,14 +136,16 @@ static void add_structor(Lower *lower, Entries *entries, Symbol *function, int64
 }
 
 /* Those in the module's list, then any function that has the word but is not in the list. */
-static void list_structors(Lower *lower, const char *list, const char *word, const char *llvm_name) {
+static void list_structors(Lower *lower, const char *list, const char *word,
+                           const char *llvm_name) {
     enum { DEFAULT_PRIORITY = 65535 };
     Entries entries = {0};
     FOR_EACH_ITEM (entry, module_list(lower->cir, list)) {
         lower->at = entry->at;
         Symbol *function = find_symbol(lower, item_name(lower, entry->first, ITEM_STRING));
         const Item *priority = entry->first->next;
-        add_structor(lower, &entries, function, priority ? item_integer(lower, priority) : DEFAULT_PRIORITY,
+        add_structor(lower, &entries, function,
+                     priority ? item_integer(lower, priority) : DEFAULT_PRIORITY,
                      priority ? priority->next : NULL);
     }
     for (const Op *op = lower->cir->symbols; op; op = op->next) {
@@ -152,7 +158,8 @@ static void list_structors(Lower *lower, const char *list, const char *word, con
     }
     if (!entries.count)
         return;
-    LLVMValueRef array = LLVMConstArray2(LLVMTypeOf(entries.items[0]), entries.items, entries.count);
+    LLVMValueRef array =
+        LLVMConstArray2(LLVMTypeOf(entries.items[0]), entries.items, entries.count);
     LLVMValueRef global = LLVMAddGlobal(lower->module, LLVMTypeOf(array), llvm_name);
     LLVMSetLinkage(global, LLVMAppendingLinkage);
     LLVMSetInitializer(global, array);
@@ -224,7 +231,8 @@ bool cir_verify(Cir *cir, LLVMModuleRef module) {
                 break;
             }
         }
-        buffer_printf(&cir->error, "this is not a valid program: %.*s", (int)strcspn(why, "\n"), why);
+        buffer_printf(&cir->error, "this is not a valid program: %.*s", (int)strcspn(why, "\n"),
+                      why);
     }
     LLVMDisposeMessage(why);
     return !broken;

@@ -84,16 +84,21 @@ static Scope *next_to_unwind(Scope *scope) {
     return scope;
 }
 
-LLVMValueRef build_landing_pad(Lower *lower, bool cleanup) {
+static void set_personality(Lower *lower) {
     Function *function = &lower->function;
-    if (!LLVMHasPersonalityFn(function->function)) {
-        const Item *named = item_find(function->symbol->op->items, "personality");
-        const char *name = named           ? item_name(lower, named->first, ITEM_SYMBOL)->text
-                           : lower->is_cxx ? "__gxx_personality_v0"
-                                           : "__gcc_personality_v0";
-        LLVMSetPersonalityFn(function->function,
-                             runtime_function(lower, name, LLVMFunctionType(lower->i32, NULL, 0, true)));
-    }
+    if (LLVMHasPersonalityFn(function->function))
+        return;
+    const Item *named = item_find(function->symbol->op->items, "personality");
+    const char *name = named           ? item_name(lower, named->first, ITEM_SYMBOL)->text
+                       : lower->is_cxx ? "__gxx_personality_v0"
+                                       : "__gcc_personality_v0";
+    LLVMSetPersonalityFn(
+        function->function,
+        runtime_function(lower, name, LLVMFunctionType(lower->i32, NULL, 0, true)));
+}
+
+LLVMValueRef build_landing_pad(Lower *lower, bool cleanup) {
+    set_personality(lower);
     LLVMValueRef pad = LLVMBuildLandingPad(lower->builder, lower->token, NULL, 0, "");
     LLVMSetCleanup(pad, cleanup);
     return pad;
@@ -102,6 +107,7 @@ LLVMValueRef build_landing_pad(Lower *lower, bool cleanup) {
 void continue_unwinding(Lower *lower, LLVMValueRef exception) {
     Scope *scope = next_to_unwind(lower->function.scope);
     if (!scope) {
+        set_personality(lower);
         LLVMBuildResume(lower->builder, exception);
         close_block(lower);
         return;
@@ -121,7 +127,8 @@ LLVMBasicBlockRef landing_pad(Lower *lower) {
     for (Scope *scope = innermost; scope && !catches_all; scope = next_to_unwind(scope->outer)) {
         if (scope->terminates)
             LLVMAddClause(pad, LLVMConstNull(lower->ptr));
-        catches_all = scope->terminates || (scope->try_op && add_handler_clauses(lower, pad, scope->try_op));
+        catches_all =
+            scope->terminates || (scope->try_op && add_handler_clauses(lower, pad, scope->try_op));
         cleans |= !scope->try_op || item_find(scope->try_op->items, "cleanup");
     }
     LLVMSetCleanup(pad, !catches_all && (cleans || !LLVMGetNumClauses(pad)));
@@ -194,7 +201,8 @@ static void clean_for_jumps(Lower *lower, Scope *scope, Cleanup *cleanup, const 
             otherwise = scope->exits.items[--cases].block;
         LLVMValueRef choice = LLVMBuildSwitch(lower->builder, number, otherwise, (unsigned)cases);
         for (size_t i = 0; i < cases; i++)
-            LLVMAddCase(choice, int32(lower, scope->exits.items[i].number), scope->exits.items[i].block);
+            LLVMAddCase(choice, int32(lower, scope->exits.items[i].number),
+                        scope->exits.items[i].block);
         close_block(lower);
     }
     if (after)
@@ -205,7 +213,8 @@ void scope_clean_up(Lower *lower, Scope *scope, Cleanup *cleanup, const void *co
     Flow outer = lower->function.flow;
     scope_leave(lower, scope);
     if (outer.cleanup_depth == CLEANUP_NESTING_LIMIT)
-        FAIL(lower, "cleanup regions lie within each other more than %d deep", CLEANUP_NESTING_LIMIT);
+        FAIL(lower, "cleanup regions lie within each other more than %d deep",
+             CLEANUP_NESTING_LIMIT);
     lower->function.flow = (Flow){.cleanup_depth = outer.cleanup_depth + 1};
     if (scope->unwind_entry)
         clean_for_exception(lower, scope, cleanup, context);

@@ -64,7 +64,8 @@ static Type *declared_type(Lower *lower, const Op *op, bool is_function) {
         return type_function(lower->cir, result, op->types, op->input_type_count,
                              item_find(op->items, "...") != NULL);
     }
-    const Item *initializer = initializer_of(op), *after_name = item_of_kind(op->items, ITEM_SYMBOL)->next;
+    const Item *initializer = initializer_of(op),
+               *after_name = item_of_kind(op->items, ITEM_SYMBOL)->next;
     if (after_name && (after_name->kind == ITEM_STRING || after_name->kind == ITEM_SYMBOL))
         cir_fail(lower->cir, after_name->at, "expected a constant");
     Type *type = initializer ? initializer->type : op->type_count ? op->types[0] : NULL;
@@ -113,9 +114,9 @@ static void declare_function(Lower *lower, Symbol *symbol, const Name *name) {
     bool has_body = item_of_kind(op->items, ITEM_REGION) != NULL;
     const Signature *signature =
         has_body || can_be_called(symbol->type) ? signature_of(lower, symbol->type) : NULL;
-    symbol->global =
-        LLVMAddFunction(lower->module, name->text,
-                        signature ? signature->type : LLVMFunctionType(lower->void_type, NULL, 0, true));
+    symbol->global = LLVMAddFunction(lower->module, name->text,
+                                     signature ? signature->type
+                                               : LLVMFunctionType(lower->void_type, NULL, 0, true));
     if (signature)
         signature_annotate(lower, signature, symbol->global, op, 0);
     add_function_attributes(lower, symbol->global, op);
@@ -166,7 +167,8 @@ static void declare_symbol(Lower *lower, Op *op) {
         FAIL(lower, "the symbol '%s' is defined twice", name->text);
     if (!name->length || strlen(name->text) != name->length)
         FAIL(lower, "a symbol's name cannot be empty or hold a NUL");
-    if (text_starts_with(name->text, "llvm.") && !words_contain("llvm.used llvm.compiler.used", name->text))
+    if (text_starts_with(name->text, "llvm.") &&
+        !words_contain("llvm.used llvm.compiler.used", name->text))
         FAIL(lower, "the name '%s' is reserved for LLVM", name->text);
     Symbol *symbol = op->lowered = name->symbol = cir_alloc(lower->cir, 1, sizeof(*symbol));
     *symbol = (Symbol){.op = op,
@@ -177,7 +179,8 @@ static void declare_symbol(Lower *lower, Op *op) {
     if (item_find(op->items, "alias")) {
         LLVMTypeRef type = is_function ? signature_of(lower, symbol->type)->type
                                        : variable_type(lower, symbol->type);
-        symbol->global = LLVMAddAlias2(lower->module, type, 0, LLVMConstNull(lower->ptr), name->text);
+        symbol->global =
+            LLVMAddAlias2(lower->module, type, 0, LLVMConstNull(lower->ptr), name->text);
         set_linkage(lower, symbol, true);
     } else if (is_function) {
         declare_function(lower, symbol, name);
@@ -216,7 +219,8 @@ void define_symbols(Lower *lower) {
         const Item *alias = item_find(op->items, "alias");
         lower->at = op->at;
         if (alias) {
-            LLVMValueRef target = find_symbol(lower, item_name(lower, alias->first, ITEM_SYMBOL))->global;
+            LLVMValueRef target =
+                find_symbol(lower, item_name(lower, alias->first, ITEM_SYMBOL))->global;
             if (LLVMIsAGlobalAlias(target))
                 target = LLVMAliasGetAliasee(target);
             if (LLVMIsNull(target))

@@ -21,8 +21,8 @@ static LLVMValueRef splat(Lower *lower, Type *type, LLVMValueRef scalar) {
 static LLVMValueRef saturate(Lower *lower, const Op *op, LLVMOpcode opcode) {
     static const char *const names[2][2] = {{"llvm.uadd.sat", "llvm.sadd.sat"},
                                             {"llvm.usub.sat", "llvm.ssub.sat"}};
-    return call_intrinsic(lower, names[opcode == LLVMSub][is_signed(op)], result_llvm_type(lower, op),
-                          op_arguments(lower, op));
+    return call_intrinsic(lower, names[opcode == LLVMSub][is_signed(op)],
+                          result_llvm_type(lower, op), op_arguments(lower, op));
 }
 
 /* `opcode` is the one for signed integers. */
@@ -31,12 +31,14 @@ static LLVMValueRef build_arithmetic(Lower *lower, const Op *op, LLVMOpcode opco
     static const struct {
         LLVMOpcode of_signed, of_unsigned, of_float;
     } variants[] = {
-        {LLVMAdd, LLVMAdd, LLVMFAdd},   {LLVMSub, LLVMSub, LLVMFSub},   {LLVMMul, LLVMMul, LLVMFMul},
-        {LLVMSDiv, LLVMUDiv, LLVMFDiv}, {LLVMSRem, LLVMURem, LLVMFRem},
+        {LLVMAdd, LLVMAdd, LLVMFAdd},   {LLVMSub, LLVMSub, LLVMFSub},
+        {LLVMMul, LLVMMul, LLVMFMul},   {LLVMSDiv, LLVMUDiv, LLVMFDiv},
+        {LLVMSRem, LLVMURem, LLVMFRem},
     };
     for (size_t i = 0; i < COUNT_OF(variants); i++)
         if (variants[i].of_signed == opcode && !is_signed(op))
-            return LLVMBuildBinOp(lower->builder, is_float(op) ? variants[i].of_float : variants[i].of_unsigned,
+            return LLVMBuildBinOp(lower->builder,
+                                  is_float(op) ? variants[i].of_float : variants[i].of_unsigned,
                                   left, right, "");
     return LLVMBuildBinOp(lower->builder, opcode, left, right, "");
 }
@@ -72,24 +74,23 @@ static LLVMValueRef lower_minus(Lower *lower, Op *op) {
     return with_wrap_flags(op, LLVMBuildNeg(lower->builder, operand(op, 0), ""));
 }
 
-
 static LLVMValueRef lower_not(Lower *lower, Op *op) {
     return LLVMBuildNot(lower->builder, operand(op, 0), "");
 }
 
 static LLVMValueRef lower_extreme(Lower *lower, Op *op) {
     static const char *const names[2][2] = {{"llvm.umin", "llvm.smin"}, {"llvm.umax", "llvm.smax"}};
-    return call_intrinsic(lower, names[row_of(op)->code][is_signed(op)], result_llvm_type(lower, op),
-                          op_arguments(lower, op));
+    return call_intrinsic(lower, names[row_of(op)->code][is_signed(op)],
+                          result_llvm_type(lower, op), op_arguments(lower, op));
 }
-
 
 static LLVMValueRef lower_shift(Lower *lower, Op *op) {
     require(lower, op, same_lanes(op->type, operand_type(op, 1)));
     LLVMValueRef amount =
         LLVMBuildIntCast2(lower->builder, operand(op, 1), result_llvm_type(lower, op), false, "");
     LLVMOpcode right = is_signed(op) ? LLVMAShr : LLVMLShr;
-    return LLVMBuildBinOp(lower->builder, op_choice(lower, op->items, "left right") ? right : LLVMShl,
+    return LLVMBuildBinOp(lower->builder,
+                          op_choice(lower, op->items, "left right") ? right : LLVMShl,
                           operand(op, 0), amount, "");
 }
 
@@ -101,18 +102,22 @@ static LLVMValueRef compare(Lower *lower, const Op *op, Type *type, LLVMValueRef
         LLVMIntPredicate of_signed, of_unsigned;
         LLVMRealPredicate of_float;
     } predicates[] = {
-        {LLVMIntSLT, LLVMIntULT, LLVMRealOLT}, {LLVMIntEQ, LLVMIntEQ, LLVMRealOEQ},
-        {LLVMIntNE, LLVMIntNE, LLVMRealUNE},   {LLVMIntSGT, LLVMIntUGT, LLVMRealOGT},
-        {LLVMIntSLE, LLVMIntULE, LLVMRealOLE}, {LLVMIntSGE, LLVMIntUGE, LLVMRealOGE},
-        {.of_float = LLVMRealONE},             {.of_float = LLVMRealUNO},
+        {LLVMIntSLT, LLVMIntULT, LLVMRealOLT},
+        {LLVMIntEQ, LLVMIntEQ, LLVMRealOEQ},
+        {LLVMIntNE, LLVMIntNE, LLVMRealUNE},
+        {LLVMIntSGT, LLVMIntUGT, LLVMRealOGT},
+        {LLVMIntSLE, LLVMIntULE, LLVMRealOLE},
+        {LLVMIntSGE, LLVMIntUGE, LLVMRealOGE},
+        {.of_float = LLVMRealONE},
+        {.of_float = LLVMRealUNO},
     };
     int kind = op_choice(lower, op->items, COMPARISONS);
     if (type->kind == TYPE_FLOAT)
         return LLVMBuildFCmp(lower->builder, predicates[kind].of_float, left, right, "");
     require(lower, op, type->bits && predicates[kind].of_signed);
-    return LLVMBuildICmp(lower->builder,
-                         type->is_signed ? predicates[kind].of_signed : predicates[kind].of_unsigned,
-                         left, right, "");
+    return LLVMBuildICmp(
+        lower->builder, type->is_signed ? predicates[kind].of_signed : predicates[kind].of_unsigned,
+        left, right, "");
 }
 
 static LLVMValueRef lower_compare(Lower *lower, Op *op) {
@@ -131,7 +136,8 @@ static LLVMValueRef lower_compare(Lower *lower, Op *op) {
 
 static LLVMValueRef lower_vector_compare(Lower *lower, Op *op) {
     require(lower, op, same_lanes(op->type, operand_type(op, 0)));
-    LLVMValueRef truth = compare(lower, op, operand_type(op, 0)->element, operand(op, 0), operand(op, 1));
+    LLVMValueRef truth =
+        compare(lower, op, operand_type(op, 0)->element, operand(op, 0), operand(op, 1));
     return LLVMBuildSExtOrBitCast(lower->builder, truth, result_llvm_type(lower, op), "");
 }
 
@@ -157,7 +163,8 @@ static LLVMValueRef lower_overflow(Lower *lower, Op *op) {
     bool any_signed = from->is_signed || to->is_signed;
     unsigned from_bits = from->bits + (any_signed && !from->is_signed);
     unsigned to_bits = to->bits + (any_signed && !to->is_signed);
-    LLVMTypeRef wide = LLVMIntTypeInContext(lower->context, from_bits > to_bits ? from_bits : to_bits);
+    LLVMTypeRef wide =
+        LLVMIntTypeInContext(lower->context, from_bits > to_bits ? from_bits : to_bits);
     LLVMValueRef left = resize_integer(lower, from, operand(op, 0), wide);
     LLVMValueRef right = resize_integer(lower, from, operand(op, 1), wide);
     LLVMValueRef pair = call_intrinsic(lower, names[row_of(op)->code][any_signed],
@@ -167,14 +174,16 @@ static LLVMValueRef lower_overflow(Lower *lower, Op *op) {
     LLVMValueRef result = resize_integer(lower, to, exact, result_llvm_type(lower, op));
     if (result != exact) {
         LLVMValueRef back = resize_integer(lower, to, result, wide);
-        overflow = LLVMBuildOr(builder, overflow, LLVMBuildICmp(builder, LLVMIntNE, back, exact, ""), "");
+        overflow =
+            LLVMBuildOr(builder, overflow, LLVMBuildICmp(builder, LLVMIntNE, back, exact, ""), "");
     }
     set_second_result(op, lower->cir->bool_type, overflow);
     return result;
 }
 
 static LLVMValueRef lower_freeze(Lower *lower, Op *op) {
-    return is_aggregate(op->type) ? operand(op, 0) : LLVMBuildFreeze(lower->builder, operand(op, 0), "");
+    return is_aggregate(op->type) ? operand(op, 0)
+                                  : LLVMBuildFreeze(lower->builder, operand(op, 0), "");
 }
 
 const OpRow arithmetic_ops[] = {

@@ -6,8 +6,9 @@
 
 static LLVMAtomicOrdering order_in(Lower *lower, const Item *items) {
     static const LLVMAtomicOrdering orders[] = {
-        LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingAcquire,        LLVMAtomicOrderingAcquire,
-        LLVMAtomicOrderingRelease,   LLVMAtomicOrderingAcquireRelease, LLVMAtomicOrderingSequentiallyConsistent,
+        LLVMAtomicOrderingMonotonic,      LLVMAtomicOrderingAcquire,
+        LLVMAtomicOrderingAcquire,        LLVMAtomicOrderingRelease,
+        LLVMAtomicOrderingAcquireRelease, LLVMAtomicOrderingSequentiallyConsistent,
     };
     return orders[op_choice(lower, items, ORDERS)];
 }
@@ -34,10 +35,12 @@ static LLVMValueRef finish(Lower *lower, const Op *op, LLVMValueRef instruction,
     return instruction;
 }
 
-static LLVMValueRef update(Lower *lower, const Op *op, LLVMAtomicRMWBinOp how, Type *type, LLVMValueRef value) {
+static LLVMValueRef update(Lower *lower, const Op *op, LLVMAtomicRMWBinOp how, Type *type,
+                           LLVMValueRef value) {
     require(lower, op, type->bits);
-    LLVMValueRef old = LLVMBuildAtomicRMW(lower->builder, how, operand(op, 0), to_stored(lower, type, value),
-                                          order_in(lower, op->items), is_single_thread(op));
+    LLVMValueRef old =
+        LLVMBuildAtomicRMW(lower->builder, how, operand(op, 0), to_stored(lower, type, value),
+                           order_in(lower, op->items), is_single_thread(op));
     return from_stored(lower, type, finish(lower, op, old, type));
 }
 
@@ -55,7 +58,8 @@ typedef struct {
 #define BY_OPCODE(how, opcode) {LLVMAtomicRMWBinOp##how, LLVM##opcode, NULL}
 #define BY_INTRINSIC(how, name) {LLVMAtomicRMWBinOp##how, 0, "llvm." name}
 
-/* In the order of UPDATES; for signed, unsigned and float. An exchange marks what does not exist. */
+/* In the order of UPDATES; for signed, unsigned and float. An exchange marks what does not exist.
+ */
 static const Update updates[][3] = {
     {BY_OPCODE(Add, Add), BY_OPCODE(Add, Add), BY_OPCODE(FAdd, FAdd)},
     {BY_OPCODE(Sub, Sub), BY_OPCODE(Sub, Sub), BY_OPCODE(FSub, FSub)},
@@ -75,12 +79,14 @@ static LLVMValueRef lower_fetch(Lower *lower, Op *op) {
     const Update *row = &updates[op_choice(lower, op->items, UPDATES)]
                                 [op->type->kind == TYPE_FLOAT ? 2 : !op->type->is_signed];
     bool gives_old = op_has(op, "fetch_first");
-    require(lower, op, row->how != LLVMAtomicRMWBinOpXchg && (gives_old || row->opcode || row->intrinsic));
+    require(lower, op,
+            row->how != LLVMAtomicRMWBinOpXchg && (gives_old || row->opcode || row->intrinsic));
     LLVMValueRef old = update(lower, op, row->how, op->type, operand(op, 1));
     if (gives_old)
         return old;
     if (row->intrinsic)
-        return call_intrinsic(lower, row->intrinsic, LLVMTypeOf(old), ARGUMENTS(old, operand(op, 1)));
+        return call_intrinsic(lower, row->intrinsic, LLVMTypeOf(old),
+                              ARGUMENTS(old, operand(op, 1)));
     LLVMValueRef updated = LLVMBuildBinOp(lower->builder, row->opcode, old, operand(op, 1), "");
     return row->how == LLVMAtomicRMWBinOpNand ? LLVMBuildNot(lower->builder, updated, "") : updated;
 }
@@ -91,20 +97,25 @@ static LLVMValueRef lower_compare_exchange(Lower *lower, Op *op) {
     require(lower, op, type->bits);
     /* LLVM compares only integers and pointers. */
     LLVMTypeRef stored = layout_of(lower, type)->stored;
-    LLVMTypeRef bits = type->kind == TYPE_FLOAT ? LLVMIntTypeInContext(lower->context, type->bits) : stored;
+    LLVMTypeRef bits =
+        type->kind == TYPE_FLOAT ? LLVMIntTypeInContext(lower->context, type->bits) : stored;
     LLVMValueRef values[2];
     for (size_t i = 0; i < 2; i++)
         values[i] = LLVMBuildBitCast(builder, to_stored(lower, type, operand(op, i + 1)), bits, "");
     LLVMValueRef pair = LLVMBuildAtomicCmpXchg(
-        builder, operand(op, 0), values[0], values[1], order_in(lower, op_word(lower, op, "success")->first),
+        builder, operand(op, 0), values[0], values[1],
+        order_in(lower, op_word(lower, op, "success")->first),
         order_in(lower, op_word(lower, op, "failure")->first), is_single_thread(op));
     LLVMSetWeak(finish(lower, op, pair, type), op_has(op, "weak"));
     set_second_result(op, lower->cir->bool_type, LLVMBuildExtractValue(builder, pair, 1, ""));
-    return from_stored(lower, type, LLVMBuildBitCast(builder, LLVMBuildExtractValue(builder, pair, 0, ""), stored, ""));
+    return from_stored(
+        lower, type,
+        LLVMBuildBitCast(builder, LLVMBuildExtractValue(builder, pair, 0, ""), stored, ""));
 }
 
 static LLVMValueRef lower_test_and_set(Lower *lower, Op *op) {
-    LLVMValueRef old = update(lower, op, LLVMAtomicRMWBinOpXchg, type_int(lower->cir, 8, true), LLVMConstInt(lower->i8, 1, false));
+    LLVMValueRef old = update(lower, op, LLVMAtomicRMWBinOpXchg, type_int(lower->cir, 8, true),
+                              LLVMConstInt(lower->i8, 1, false));
     return LLVMBuildIsNotNull(lower->builder, old, "");
 }
 

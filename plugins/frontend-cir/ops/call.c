@@ -2,17 +2,20 @@
 #include "abi.h"
 #include "ops.h"
 
-static bool arguments_fit(Lower *lower, const Type *function, Value *const *arguments, size_t count) {
+static bool arguments_fit(Lower *lower, const Type *function, Value *const *arguments,
+                          size_t count) {
     if (count < function->count || (count > function->count && !function->is_variadic))
         return false;
     for (size_t i = 0; i < function->count; i++)
         if (arguments[i]->type != function->members[i].type &&
-            (is_aggregate(arguments[i]->type) || !types_agree(lower, arguments[i]->type, function->members[i].type)))
+            (is_aggregate(arguments[i]->type) ||
+             !types_agree(lower, arguments[i]->type, function->members[i].type)))
             return false;
     return true;
 }
 
-static const Signature *signature_for(Lower *lower, const Op *op, const Symbol *callee, Type *function) {
+static const Signature *signature_for(Lower *lower, const Op *op, const Symbol *callee,
+                                      Type *function) {
     size_t first = callee ? 0 : 1, count = op->operand_count - first;
     Value *const *arguments = op->operands + first;
     require(lower, op, function->kind == TYPE_FUNCTION);
@@ -28,18 +31,20 @@ static const Signature *signature_for(Lower *lower, const Op *op, const Symbol *
     return signature_of_call(lower, function->element, arguments, count, function->count, true);
 }
 
-static LLVMValueRef receive_result(Lower *lower, const Op *op, const Passing *result, LLVMValueRef call,
-                                   LLVMValueRef memory) {
+static LLVMValueRef receive_result(Lower *lower, const Op *op, const Passing *result,
+                                   LLVMValueRef call, LLVMValueRef memory) {
     if (!op->results[0] || result->type->kind == TYPE_VOID)
         return NULL;
     LLVMValueRef values[2] = {memory ? memory : call};
     for (unsigned i = 0; result->kind == PASS_PIECES && result->piece_count == 2 && i < 2; i++)
         values[i] = LLVMBuildExtractValue(lower->builder, call, i, "");
-    return abi_receive(lower, result, values, !memory && is_aggregate(op->type) ? result_home(lower, op) : NULL);
+    return abi_receive(lower, result, values,
+                       !memory && is_aggregate(op->type) ? result_home(lower, op) : NULL);
 }
 
 /* Nothing may come between a musttail call and its return. */
-static LLVMValueRef finish_tail_call(Lower *lower, const Op *op, LLVMValueRef call, LLVMValueRef memory) {
+static LLVMValueRef finish_tail_call(Lower *lower, const Op *op, LLVMValueRef call,
+                                     LLVMValueRef memory) {
     LLVMSetTailCallKind(call, LLVMTailCallKindMustTail);
     bool is_void = LLVMTypeOf(call) == lower->void_type;
     if (is_void)
@@ -55,17 +60,20 @@ static LLVMValueRef finish_tail_call(Lower *lower, const Op *op, LLVMValueRef ca
 
 /* cir.call, and cir.try_call, which names the blocks to go on in. */
 static LLVMValueRef lower_call(Lower *lower, Op *op) {
-    const Item *name = item_of_kind(op->items, ITEM_SYMBOL), *convention = item_find(op->items, "cc");
+    const Item *name = item_of_kind(op->items, ITEM_SYMBOL),
+               *convention = item_find(op->items, "cc");
     const Symbol *callee = name ? find_symbol(lower, name->name) : NULL;
     require(lower, op, callee || (op->operand_count && operand_type(op, 0)->kind == TYPE_POINTER));
     if (convention && !item_is(convention->first, ITEM_WORD, "c"))
         cir_fail(lower->cir, convention->at, "only the C calling convention is supported");
     size_t first = callee ? 0 : 1;
-    const Signature *signature = signature_for(lower, op, callee, callee ? callee->type : operand_type(op, 0)->element);
+    const Signature *signature =
+        signature_for(lower, op, callee, callee ? callee->type : operand_type(op, 0)->element);
     op->type = signature->result.type;
     bool is_tail = op_has(op, "musttail") && !row_of(op)->code;
 
-    Arguments arguments = {cir_alloc(lower->cir, signature->llvm_count, sizeof(LLVMValueRef)), signature->llvm_count};
+    Arguments arguments = {cir_alloc(lower->cir, signature->llvm_count, sizeof(LLVMValueRef)),
+                           signature->llvm_count};
     LLVMValueRef memory = NULL;
     if (returns_in_memory(signature)) {
         /* A callee may write its result before it has read all else, so a plain one gets its own
@@ -73,19 +81,23 @@ static LLVMValueRef lower_call(Lower *lower, Op *op) {
         if (is_tail && returns_in_memory(lower->function.signature))
             memory = lower->function.return_slot;
         else
-            memory = signature->result.kind == PASS_ADDRESS ? result_home(lower, op) : new_slot(lower, op->type);
+            memory = signature->result.kind == PASS_ADDRESS ? result_home(lower, op)
+                                                            : new_slot(lower, op->type);
         arguments.items[0] = memory;
     }
     for (size_t i = 0; i < signature->count; i++)
-        abi_pass(lower, &signature->parameters[i], operand(op, first + i), &arguments.items[signature->parameters[i].index]);
+        abi_pass(lower, &signature->parameters[i], operand(op, first + i),
+                 &arguments.items[signature->parameters[i].index]);
 
     const Item *normal = row_of(op)->code ? op_item(lower, op, ITEM_BLOCK) : NULL;
     LLVMBasicBlockRef unwind = NULL;
     if (normal)
         unwind = successor(lower, normal->next);
-    else if (lower->function.scope && !is_tail && !(callee && callee->is_nothrow) && !says_nothrow(op))
+    else if (lower->function.scope && !is_tail && !(callee && callee->is_nothrow) &&
+             !says_nothrow(op))
         unwind = landing_pad(lower);
-    LLVMValueRef call = build_call(lower, signature->type, callee ? callee->global : operand(op, 0), arguments, unwind);
+    LLVMValueRef call = build_call(lower, signature->type, callee ? callee->global : operand(op, 0),
+                                   arguments, unwind);
     signature_annotate(lower, signature, call, op, first);
     add_function_attributes(lower, call, op);
     if (is_tail)
@@ -102,7 +114,8 @@ static LLVMValueRef lower_va_start(Lower *lower, Op *op) {
 }
 
 static LLVMValueRef lower_va_copy(Lower *lower, Op *op) {
-    call_intrinsic(lower, "llvm.va_copy", lower->void_type, ARGUMENTS(operand(op, 1), operand(op, 0)));
+    call_intrinsic(lower, "llvm.va_copy", lower->void_type,
+                   ARGUMENTS(operand(op, 1), operand(op, 0)));
     return NULL;
 }
 

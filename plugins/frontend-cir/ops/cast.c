@@ -1,8 +1,10 @@
-/* cir.cast. Casts of complex numbers and member pointers are expanded before the text is printed. */
+/* cir.cast. Casts of complex numbers and member pointers are expanded before the text is printed.
+ */
 #include "ops.h"
 
 static LLVMValueRef cast_bits(Lower *lower, Type *from, LLVMValueRef value, Type *to) {
-    if (types_agree(lower, from, to) && layout_of(lower, from)->align >= layout_of(lower, to)->align)
+    if (types_agree(lower, from, to) &&
+        layout_of(lower, from)->align >= layout_of(lower, to)->align)
         return value;
     uint64_t from_bits = scalar_of(from)->bits * (from->kind == TYPE_VECTOR ? from->count : 1);
     uint64_t to_bits = scalar_of(to)->bits * (to->kind == TYPE_VECTOR ? to->count : 1);
@@ -27,8 +29,8 @@ static LLVMValueRef cast_to_bool(Lower *lower, Type *from, LLVMValueRef value, T
 }
 
 static LLVMValueRef cast_to_float(Lower *lower, Type *from, LLVMValueRef value, Type *to) {
-    return LLVMBuildCast(lower->builder, scalar_of(from)->is_signed ? LLVMSIToFP : LLVMUIToFP, value,
-                         layout_of(lower, to)->value, "");
+    return LLVMBuildCast(lower->builder, scalar_of(from)->is_signed ? LLVMSIToFP : LLVMUIToFP,
+                         value, layout_of(lower, to)->value, "");
 }
 
 static LLVMValueRef cast_from_float(Lower *lower, Type *from, LLVMValueRef value, Type *to) {
@@ -50,7 +52,8 @@ static LLVMValueRef cast_floating(Lower *lower, Type *from, LLVMValueRef value, 
 
 static LLVMValueRef cast_to_pointer(Lower *lower, Type *from, LLVMValueRef value, Type *to) {
     (void)to;
-    return LLVMBuildIntToPtr(lower->builder, resize_integer(lower, from, value, lower->i64), lower->ptr, "");
+    return LLVMBuildIntToPtr(lower->builder, resize_integer(lower, from, value, lower->i64),
+                             lower->ptr, "");
 }
 
 static LLVMValueRef cast_from_pointer(Lower *lower, Type *from, LLVMValueRef value, Type *to) {
@@ -85,7 +88,7 @@ static LLVMValueRef lower_cast(Lower *lower, Op *op) {
     size_t row = 0;
     const Item *other = item_of_kind(kind->next, ITEM_WORD);
     if (other)
- cir_fail(lower->cir, other->at, "unknown attribute '%s' of 'cir.cast'", other->name->text);
+        cir_fail(lower->cir, other->at, "unknown attribute '%s' of 'cir.cast'", other->name->text);
     while (row < COUNT_OF(casts) && !item_is(kind, ITEM_WORD, casts[row].kind))
         row++;
     if (row == COUNT_OF(casts))

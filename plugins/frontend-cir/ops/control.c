@@ -47,7 +47,9 @@ static LLVMValueRef lower_return_op(Lower *lower, Op *op) {
     Type *type = lower->function.symbol->type->element;
     if (lower->function.flow.cleanup_depth)
         FAIL(lower, "a cleanup cannot return");
-    require(lower, op, op->operand_count ? types_agree(lower, operand_type(op, 0), type) : type->kind == TYPE_VOID);
+    require(lower, op,
+            op->operand_count ? types_agree(lower, operand_type(op, 0), type)
+                              : type->kind == TYPE_VOID);
     lower_return(lower, op->operand_count ? operand(op, 0) : NULL);
     return NULL;
 }
@@ -63,7 +65,8 @@ static LLVMValueRef yield_slot(Lower *lower, Op *op) {
 static LLVMValueRef yielded(Lower *lower, const Op *op, LLVMValueRef slot) {
     if (!slot || is_aggregate(op->type))
         return slot;
-    return lower->is_open ? load_value(lower, op->type, slot) : LLVMGetPoison(result_llvm_type(lower, op));
+    return lower->is_open ? load_value(lower, op->type, slot)
+                          : LLVMGetPoison(result_llvm_type(lower, op));
 }
 
 static LLVMValueRef lower_scope(Lower *lower, Op *op) {
@@ -168,7 +171,8 @@ static LLVMValueRef lower_loop(Lower *lower, Op *op) {
 static LLVMValueRef lower_switch(Lower *lower, Op *op) {
     const Region *region;
     op_regions(lower, op, 1, 1, &region);
-    Switch state = {.value = operand(op, 0), .type = operand_type(op, 0), .unmatched = new_block(lower)};
+    Switch state = {
+        .value = operand(op, 0), .type = operand_type(op, 0), .unmatched = new_block(lower)};
     state.instruction = LLVMBuildSwitch(lower->builder, state.value, state.unmatched, 4);
     close_block(lower);
     Target after = {.at = op->at};
@@ -195,7 +199,8 @@ static void add_range(Lower *lower, Switch *state, const Item *bounds, LLVMBasic
     LLVMIntPredicate at_most = state->type->is_signed ? LLVMIntSLE : LLVMIntULE;
     Detour detour = detour_begin(lower, state->unmatched);
     LLVMValueRef above = LLVMBuildICmp(builder, at_most, low, state->value, "");
-    LLVMValueRef within = LLVMBuildAnd(builder, above, LLVMBuildICmp(builder, at_most, state->value, high, ""), "");
+    LLVMValueRef within =
+        LLVMBuildAnd(builder, above, LLVMBuildICmp(builder, at_most, state->value, high, ""), "");
     state->unmatched = new_block(lower);
     LLVMBuildCondBr(builder, within, block, state->unmatched);
     detour_end(lower, detour);

@@ -3,7 +3,13 @@
 #include "ops.h"
 
 #define HANDLERS "catch catch_all unwind filter unexpected"
-typedef enum { HANDLER_CATCH, HANDLER_ALL, HANDLER_UNWIND, HANDLER_FILTER, HANDLER_UNEXPECTED } HandlerKind;
+typedef enum {
+    HANDLER_CATCH,
+    HANDLER_ALL,
+    HANDLER_UNWIND,
+    HANDLER_FILTER,
+    HANDLER_UNEXPECTED
+} HandlerKind;
 
 typedef struct {
     HandlerKind kind;
@@ -24,7 +30,8 @@ static bool next_handler(Lower *lower, const Item **cursor, Handler *handler) {
         return false;
     *handler = (Handler){op_choice(lower, &(Item){.name = item->name}, HANDLERS),
                          first_type_in(item->first), NULL};
-    for (item = item->next; item && item->kind != ITEM_REGION && item->kind != ITEM_BLOCK; item = item->next) {
+    for (item = item->next; item && item->kind != ITEM_REGION && item->kind != ITEM_BLOCK;
+         item = item->next) {
         if (item_is(item, ITEM_WORD, "all"))
             handler->kind = HANDLER_ALL;
         else if (item->kind == ITEM_LIST)
@@ -38,7 +45,8 @@ static bool next_handler(Lower *lower, const Item **cursor, Handler *handler) {
 }
 
 static const Item *handlers_of(Lower *lower, const Op *op) {
-    return op_is(op, "try") ? op_item(lower, op, ITEM_REGION)->next : op_item(lower, op, ITEM_LIST)->first;
+    return op_is(op, "try") ? op_item(lower, op, ITEM_REGION)->next
+                            : op_item(lower, op, ITEM_LIST)->first;
 }
 
 static LLVMValueRef type_info(Lower *lower, const Item *type) {
@@ -90,9 +98,11 @@ static void test_handler(Lower *lower, const Op *op, const Handler *handler, LLV
     }
     LLVMValueRef number = LLVMBuildExtractValue(builder, exception, 1, ""), takes;
     if (handler->kind == HANDLER_CATCH)
-        takes = LLVMBuildICmp(builder, LLVMIntEQ, number, type_number(lower, type_info(lower, handler->types)), "");
+        takes = LLVMBuildICmp(builder, LLVMIntEQ, number,
+                              type_number(lower, type_info(lower, handler->types)), "");
     else
-        takes = LLVMBuildICmp(builder, op_is(op, "try") ? LLVMIntSGE : LLVMIntSLT, number, int32(lower, 0), "");
+        takes = LLVMBuildICmp(builder, op_is(op, "try") ? LLVMIntSGE : LLVMIntSLT, number,
+                              int32(lower, 0), "");
     LLVMBasicBlockRef next = new_block(lower);
     LLVMBuildCondBr(builder, takes, block, next);
     close_block(lower);
@@ -105,7 +115,8 @@ static void end_catch(Lower *lower, const void *unused) {
 }
 
 static LLVMValueRef begin_catch(Lower *lower, LLVMValueRef exception) {
-    return call_runtime(lower, "__cxa_begin_catch", lower->ptr, ARGUMENTS(object_of(lower, exception)), NULL);
+    return call_runtime(lower, "__cxa_begin_catch", lower->ptr,
+                        ARGUMENTS(object_of(lower, exception)), NULL);
 }
 
 static void lower_handler(Lower *lower, const Handler *handler, LLVMValueRef exception) {
@@ -189,11 +200,13 @@ static LLVMValueRef lower_throw(Lower *lower, Op *op) {
     LLVMBasicBlockRef unwind = normal ? successor(lower, normal->next) : landing_pad(lower);
     LLVMValueRef call;
     if (op->operand_count) {
-        const Item *type = op_item(lower, op, ITEM_SYMBOL), *destructor = item_of_kind(type->next, ITEM_SYMBOL);
-        call = call_runtime(lower, "__cxa_throw", lower->void_type,
-                            ARGUMENTS(operand(op, 0), type_info(lower, type),
-                                      destructor ? type_info(lower, destructor) : LLVMConstNull(lower->ptr)),
-                            unwind);
+        const Item *type = op_item(lower, op, ITEM_SYMBOL),
+                   *destructor = item_of_kind(type->next, ITEM_SYMBOL);
+        call = call_runtime(
+            lower, "__cxa_throw", lower->void_type,
+            ARGUMENTS(operand(op, 0), type_info(lower, type),
+                      destructor ? type_info(lower, destructor) : LLVMConstNull(lower->ptr)),
+            unwind);
     } else {
         call = call_runtime(lower, "__cxa_rethrow", lower->void_type, NO_ARGUMENTS, unwind);
     }
@@ -220,8 +233,18 @@ static LLVMValueRef lower_catch_parameter(Lower *lower, Op *op) {
     return lower->function.flow.caught;
 }
 
-#define CATCH_KINDS "reference pointer scalar trivial_copy non_trivial_copy reference_to_pointer reference_to_record_pointer"
-enum { BY_REFERENCE, POINTER, SCALAR, TRIVIAL_COPY, NONTRIVIAL_COPY, TO_POINTER, TO_RECORD_POINTER };
+#define CATCH_KINDS                                                                                \
+    "reference pointer scalar trivial_copy non_trivial_copy reference_to_pointer "                 \
+    "reference_to_record_pointer"
+enum {
+    BY_REFERENCE,
+    POINTER,
+    SCALAR,
+    TRIVIAL_COPY,
+    NONTRIVIAL_COPY,
+    TO_POINTER,
+    TO_RECORD_POINTER
+};
 
 /* For a pointer, the runtime hands over its value where it would hand over an object's address. */
 static LLVMValueRef lower_init_parameter(Lower *lower, Op *op) {
@@ -237,7 +260,8 @@ static LLVMValueRef lower_init_parameter(Lower *lower, Op *op) {
     } else if (kind == BY_REFERENCE || kind == POINTER) {
         store_raw(lower, caught, variable, 8);
     } else if (kind == SCALAR || kind == TRIVIAL_COPY) {
-        store_value(lower, type, is_aggregate(type) ? caught : load_value(lower, type, caught), variable);
+        store_value(lower, type, is_aggregate(type) ? caught : load_value(lower, type, caught),
+                    variable);
     } else if (!*cir_memo(lower->cir, MEMO_CONSTRUCTED, variable, NULL)) {
         FAIL(lower, "this parameter needs a 'cir.construct_catch_param' first");
     }
@@ -256,10 +280,12 @@ static LLVMValueRef lower_construct_parameter(Lower *lower, Op *op) {
     }
     const Symbol *copy = find_symbol(lower, op_item(lower, op, ITEM_SYMBOL)->name);
     require(lower, op, copy->is_function && copy->type->count == 2);
-    LLVMValueRef source = call_runtime(lower, "__cxa_get_exception_ptr", lower->ptr, ARGUMENTS(object), NULL);
+    LLVMValueRef source =
+        call_runtime(lower, "__cxa_get_exception_ptr", lower->ptr, ARGUMENTS(object), NULL);
     Scope no_exception;
     terminate_scope_enter(lower, &no_exception);
-    call_runtime(lower, copy->name->text, lower->void_type, ARGUMENTS(variable, source), landing_pad(lower));
+    call_runtime(lower, copy->name->text, lower->void_type, ARGUMENTS(variable, source),
+                 landing_pad(lower));
     terminate_scope_leave(lower, &no_exception);
     return NULL;
 }
@@ -270,8 +296,8 @@ static LLVMValueRef lower_terminate(Lower *lower, Op *op) {
 }
 
 static LLVMValueRef lower_unexpected(Lower *lower, Op *op) {
-    call_runtime(lower, "__cxa_call_unexpected", lower->void_type, ARGUMENTS(object_of(lower, operand(op, 0))),
-                 landing_pad(lower));
+    call_runtime(lower, "__cxa_call_unexpected", lower->void_type,
+                 ARGUMENTS(object_of(lower, operand(op, 0))), landing_pad(lower));
     LLVMBuildUnreachable(lower->builder);
     return close_block(lower);
 }
@@ -290,8 +316,8 @@ static void add_successors(Lower *lower, Blocks *blocks, const Item *items, bool
     }
 }
 
-/* The cir.eh.dispatch or cir.eh.terminate that an exception reaches next from `start`, by way of any
- * cleanups; or NULL if it leaves the function. */
+/* The cir.eh.dispatch or cir.eh.terminate that an exception reaches next from `start`, by way of
+ * any cleanups; or NULL if it leaves the function. */
 static const Op *next_dispatch(Lower *lower, const Block *start) {
     Blocks found = {0}, traced = {0};
     const Op *dispatch = NULL;
@@ -309,7 +335,8 @@ static const Op *next_dispatch(Lower *lower, const Block *start) {
         if (op_is(block->last, "eh.dispatch") || op_is(block->last, "eh.terminate"))
             dispatch = block->last;
         else
-            add_successors(lower, &found, block->last->items, op_is(block->last, "try_call") || op_is(block->last, "try_throw"));
+            add_successors(lower, &found, block->last->items,
+                           op_is(block->last, "try_call") || op_is(block->last, "try_throw"));
     }
     for (size_t i = 0; i < traced.count; i++)
         traced.items[i]->lowered->dispatch = dispatch;
@@ -332,7 +359,8 @@ static LLVMValueRef lower_initiate(Lower *lower, Op *op) {
         if (!dispatch)
             break;
         if (depth == CIR_NESTING_LIMIT)
-            cir_fail(lower->cir, op->at, "handlers are nested more than %d deep", CIR_NESTING_LIMIT);
+            cir_fail(lower->cir, op->at, "handlers are nested more than %d deep",
+                     CIR_NESTING_LIMIT);
         if (op_is(dispatch, "eh.terminate"))
             LLVMAddClause(pad, LLVMConstNull(lower->ptr));
         if (op_is(dispatch, "eh.terminate") || add_handler_clauses(lower, pad, dispatch)) {
@@ -346,8 +374,10 @@ static LLVMValueRef lower_initiate(Lower *lower, Op *op) {
 
 static LLVMValueRef lower_dispatch(Lower *lower, Op *op) {
     Handler handler;
-    for (const Item *cursor = handlers_of(lower, op); lower->is_open && next_handler(lower, &cursor, &handler);)
-        test_handler(lower, op, &handler, operand(op, 0), successor_with(lower, handler.code, op->operands[0]));
+    for (const Item *cursor = handlers_of(lower, op);
+         lower->is_open && next_handler(lower, &cursor, &handler);)
+        test_handler(lower, op, &handler, operand(op, 0),
+                     successor_with(lower, handler.code, op->operands[0]));
     if (lower->is_open)
         FAIL(lower, "'cir.eh.dispatch' needs a last handler, 'catch_all' or 'unwind'");
     return NULL;
@@ -361,13 +391,15 @@ static LLVMValueRef lower_in_flight(Lower *lower, Op *op) {
         is_filter |= item_is(item, ITEM_WORD, "filter");
         if (item->kind == ITEM_LIST && is_filter)
             add_filter(lower, pad, item->first);
-        for (const Item *type = item->kind == ITEM_LIST && !is_filter ? first_type_in(item->first) : NULL; type;
-             type = first_type_in(type->next))
+        for (const Item *type = item->kind == ITEM_LIST && !is_filter ? first_type_in(item->first)
+                                                                      : NULL;
+             type; type = first_type_in(type->next))
             LLVMAddClause(pad, type_info(lower, type));
     }
     if (op_has(op, "catch_all") || !op->items)
         LLVMAddClause(pad, LLVMConstNull(lower->ptr));
-    set_second_result(op, type_int(lower->cir, 32, false), LLVMBuildExtractValue(lower->builder, pad, 1, ""));
+    set_second_result(op, type_int(lower->cir, 32, false),
+                      LLVMBuildExtractValue(lower->builder, pad, 1, ""));
     return object_of(lower, pad);
 }
 

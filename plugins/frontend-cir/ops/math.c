@@ -1,7 +1,6 @@
 /* Floating-point functions and counting of bits. */
 #include "ops.h"
 
-
 /* The intrinsic also takes whether the row's one word is there. */
 static LLVMValueRef lower_flagged(Lower *lower, Op *op) {
     return call_intrinsic(lower, row_of(op)->intrinsic, result_llvm_type(lower, op),
@@ -12,16 +11,18 @@ static LLVMValueRef lower_flagged(Lower *lower, Op *op) {
 static LLVMValueRef lower_split(Lower *lower, Op *op) {
     Type *second = op_printed_type(lower, op, 2);
     require(lower, op, type_in_class(second, 'N'));
-    LLVMValueRef pair = call_intrinsic(lower, row_of(op)->intrinsic,
-                                       pair_type(lower, result_llvm_type(lower, op), layout_of(lower, second)->value),
-                                       op_arguments(lower, op));
+    LLVMValueRef pair = call_intrinsic(
+        lower, row_of(op)->intrinsic,
+        pair_type(lower, result_llvm_type(lower, op), layout_of(lower, second)->value),
+        op_arguments(lower, op));
     set_second_result(op, second, LLVMBuildExtractValue(lower->builder, pair, 1, ""));
     return LLVMBuildExtractValue(lower->builder, pair, 0, "");
 }
 
 static LLVMValueRef lower_sign_bit(Lower *lower, Op *op) {
     LLVMTypeRef type = LLVMIntTypeInContext(lower->context, operand_type(op, 0)->bits);
-    return LLVMBuildICmp(lower->builder, LLVMIntSLT, LLVMBuildBitCast(lower->builder, operand(op, 0), type, ""),
+    return LLVMBuildICmp(lower->builder, LLVMIntSLT,
+                         LLVMBuildBitCast(lower->builder, operand(op, 0), type, ""),
                          LLVMConstNull(type), "");
 }
 
@@ -30,12 +31,14 @@ static int64_t class_bits(Lower *lower, const Item *item, const char *name) {
         const char *name;
         int64_t bits;
     } classes[] = {
-        {"fcNone", 0},          {"fcSNan", 0x1},        {"fcQNan", 0x2},       {"fcNegInf", 0x4},
-        {"fcNegNormal", 0x8},   {"fcNegSubnormal", 0x10}, {"fcNegZero", 0x20}, {"fcPosZero", 0x40},
-        {"fcPosSubnormal", 0x80}, {"fcPosNormal", 0x100}, {"fcPosInf", 0x200}, {"fcNan", 0x3},
-        {"fcInf", 0x204},       {"fcNormal", 0x108},    {"fcSubnormal", 0x90}, {"fcZero", 0x60},
-        {"fcPosFinite", 0x1c0}, {"fcNegFinite", 0x38},  {"fcFinite", 0x1f8},   {"fcPositive", 0x3c0},
-        {"fcNegative", 0x3c},   {"fcAllFlags", 0x3ff},
+        {"fcNone", 0},          {"fcSNan", 0x1},        {"fcQNan", 0x2},
+        {"fcNegInf", 0x4},      {"fcNegNormal", 0x8},   {"fcNegSubnormal", 0x10},
+        {"fcNegZero", 0x20},    {"fcPosZero", 0x40},    {"fcPosSubnormal", 0x80},
+        {"fcPosNormal", 0x100}, {"fcPosInf", 0x200},    {"fcNan", 0x3},
+        {"fcInf", 0x204},       {"fcNormal", 0x108},    {"fcSubnormal", 0x90},
+        {"fcZero", 0x60},       {"fcPosFinite", 0x1c0}, {"fcNegFinite", 0x38},
+        {"fcFinite", 0x1f8},    {"fcPositive", 0x3c0},  {"fcNegative", 0x3c},
+        {"fcAllFlags", 0x3ff},
     };
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (text_equals(classes[i].name, name))
@@ -50,14 +53,17 @@ static LLVMValueRef lower_is_class(Lower *lower, Op *op) {
         if (item->kind == ITEM_NUMBER)
             bits |= item_integer(lower, item);
         else if (item->kind == ITEM_WORD || item->kind == ITEM_STRING)
-            for (const char **name = pool_split(&lower->cir->pool, item->name->text, "| "); *name; name++)
+            for (const char **name = pool_split(&lower->cir->pool, item->name->text, "| "); *name;
+                 name++)
                 bits |= class_bits(lower, item, *name);
     }
-    return call_intrinsic(lower, "llvm.is.fpclass", lower->i1, ARGUMENTS(operand(op, 0), int32(lower, bits)));
+    return call_intrinsic(lower, "llvm.is.fpclass", lower->i1,
+                          ARGUMENTS(operand(op, 0), int32(lower, bits)));
 }
 
 static LLVMValueRef count_zeros(Lower *lower, const char *intrinsic, LLVMValueRef value) {
-    return call_intrinsic(lower, intrinsic, LLVMTypeOf(value), ARGUMENTS(value, boolean(lower, false)));
+    return call_intrinsic(lower, intrinsic, LLVMTypeOf(value),
+                          ARGUMENTS(value, boolean(lower, false)));
 }
 
 static LLVMValueRef one_of(Lower *lower, const Op *op) {
@@ -67,14 +73,17 @@ static LLVMValueRef one_of(Lower *lower, const Op *op) {
 static LLVMValueRef lower_redundant_sign_bits(Lower *lower, Op *op) {
     LLVMBuilderRef builder = lower->builder;
     LLVMValueRef last = LLVMConstInt(result_llvm_type(lower, op), op->type->bits - 1, false);
-    LLVMValueRef magnitude = LLVMBuildXor(builder, operand(op, 0), LLVMBuildAShr(builder, operand(op, 0), last, ""), "");
+    LLVMValueRef magnitude =
+        LLVMBuildXor(builder, operand(op, 0), LLVMBuildAShr(builder, operand(op, 0), last, ""), "");
     return LLVMBuildSub(builder, count_zeros(lower, "llvm.ctlz", magnitude), one_of(lower, op), "");
 }
 
 static LLVMValueRef lower_first_set_bit(Lower *lower, Op *op) {
     LLVMBuilderRef builder = lower->builder;
-    LLVMValueRef position = LLVMBuildAdd(builder, count_zeros(lower, "llvm.cttz", operand(op, 0)), one_of(lower, op), "");
-    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, operand(op, 0), ""), operand(op, 0), position, "");
+    LLVMValueRef position = LLVMBuildAdd(builder, count_zeros(lower, "llvm.cttz", operand(op, 0)),
+                                         one_of(lower, op), "");
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, operand(op, 0), ""), operand(op, 0),
+                           position, "");
 }
 
 static LLVMValueRef lower_parity(Lower *lower, Op *op) {
@@ -82,8 +91,9 @@ static LLVMValueRef lower_parity(Lower *lower, Op *op) {
 }
 
 static LLVMValueRef lower_rotate(Lower *lower, Op *op) {
-    return call_intrinsic(lower, op_choice(lower, op->items, "left right") ? "llvm.fshr" : "llvm.fshl",
-                          result_llvm_type(lower, op), ARGUMENTS(operand(op, 0), operand(op, 0), operand(op, 1)));
+    return call_intrinsic(
+        lower, op_choice(lower, op->items, "left right") ? "llvm.fshr" : "llvm.fshl",
+        result_llvm_type(lower, op), ARGUMENTS(operand(op, 0), operand(op, 0), operand(op, 1)));
 }
 
 #define INTRINSIC(name, operands, result, llvm_name)                                               \

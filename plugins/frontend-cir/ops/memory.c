@@ -8,8 +8,8 @@ static bool is_volatile(const Op *op) {
 
 static bool is_return_variable(Lower *lower, const Op *op, Type *type) {
     const Item *name = op->items && op->items->kind == ITEM_LIST ? op->items->first : op->items;
-    return returns_in_memory(lower->function.signature) && type == lower->function.symbol->type->element &&
-           item_is(name, ITEM_STRING, "__retval");
+    return returns_in_memory(lower->function.signature) &&
+           type == lower->function.symbol->type->element && item_is(name, ITEM_STRING, "__retval");
 }
 
 /* alloca "x" align(4) size(%n)? : P, or alloca T, P, (%n : I,)? ["x"] {alignment = 4} */
@@ -20,7 +20,8 @@ static LLVMValueRef lower_alloca(Lower *lower, Op *op) {
     const Layout *layout = layout_of(lower, type);
     uint64_t align = op_alignment(lower, op, layout->align);
     if (op->operand_count) {
-        LLVMValueRef slot = LLVMBuildArrayAlloca(lower->builder, layout->memory, operand(op, 0), "");
+        LLVMValueRef slot =
+            LLVMBuildArrayAlloca(lower->builder, layout->memory, operand(op, 0), "");
         LLVMSetAlignment(slot, (unsigned)align);
         return slot;
     }
@@ -60,7 +61,8 @@ static LLVMValueRef lower_const(Lower *lower, Op *op) {
 
 static LLVMValueRef lower_get_global(Lower *lower, Op *op) {
     const Symbol *symbol = find_symbol(lower, op_item(lower, op, ITEM_SYMBOL)->name);
-    if (symbol->is_function || !LLVMIsAGlobalVariable(symbol->global) || !LLVMIsThreadLocal(symbol->global))
+    if (symbol->is_function || !LLVMIsAGlobalVariable(symbol->global) ||
+        !LLVMIsThreadLocal(symbol->global))
         return symbol->global;
     return call_intrinsic(lower, "llvm.threadlocal.address", lower->ptr, ARGUMENTS(symbol->global));
 }
@@ -100,11 +102,14 @@ static LLVMValueRef lower_load(Lower *lower, Op *op) {
     const Layout *layout = layout_of(lower, type);
     uint64_t align = op_alignment(lower, op, layout->align);
     if (!is_aggregate(type))
-        return from_stored(lower, type, finish_access(lower, op, load_raw(lower, layout->stored, operand(op, 0), align)));
-    if (is_nontrivial(lower, type) ||
-        (is_consumed_at_once(op) && align >= layout->align && !is_volatile(op) && !op_has(op, "atomic")))
+        return from_stored(
+            lower, type,
+            finish_access(lower, op, load_raw(lower, layout->stored, operand(op, 0), align)));
+    if (is_nontrivial(lower, type) || (is_consumed_at_once(op) && align >= layout->align &&
+                                       !is_volatile(op) && !op_has(op, "atomic")))
         return operand(op, 0);
-    return copy_as(lower, op, new_slot(lower, type), layout->align, operand(op, 0), align, layout->size);
+    return copy_as(lower, op, new_slot(lower, type), layout->align, operand(op, 0), align,
+                   layout->size);
 }
 
 static LLVMValueRef lower_store(Lower *lower, Op *op) {
@@ -113,7 +118,9 @@ static LLVMValueRef lower_store(Lower *lower, Op *op) {
     uint64_t align = op_alignment(lower, op, layout->align);
     require(lower, op, types_agree(lower, type, operand_type(op, 1)->element));
     if (!is_aggregate(type))
-        finish_access(lower, op, store_raw(lower, to_stored(lower, type, operand(op, 0)), operand(op, 1), align));
+        finish_access(
+            lower, op,
+            store_raw(lower, to_stored(lower, type, operand(op, 0)), operand(op, 1), align));
     else if (operand(op, 0) != operand(op, 1))
         copy_as(lower, op, operand(op, 1), align, operand(op, 0), layout->align, layout->size);
     return NULL;
@@ -121,8 +128,9 @@ static LLVMValueRef lower_store(Lower *lower, Op *op) {
 
 const Value *stored_into(Lower *lower, const Op *user, const Value *value, Type *type) {
     uint64_t align = layout_of(lower, type)->align;
-    bool is_plain = op_is(user, "store") && user->operand_count == 2 && user->operands[0] == value &&
-                    !is_volatile(user) && op_alignment(lower, user, align) >= align;
+    bool is_plain = op_is(user, "store") && user->operand_count == 2 &&
+                    user->operands[0] == value && !is_volatile(user) &&
+                    op_alignment(lower, user, align) >= align;
     return is_plain ? user->operands[1] : NULL;
 }
 
@@ -133,7 +141,8 @@ static uint64_t data_size(Lower *lower, Type *type) {
         return layout->size;
     size_t last = type->count - 1;
     const Member *member = &type->members[last];
-    if (member->role == MEMBER_PADDING || (type->is_padded && !member->role && is_bytes(member->type)))
+    if (member->role == MEMBER_PADDING ||
+        (type->is_padded && !member->role && is_bytes(member->type)))
         return layout->offsets[last];
     return layout->offsets[last] + layout_of(lower, member->type)->size;
 }
@@ -151,7 +160,8 @@ static uint64_t side_alignment(Lower *lower, const Op *op, bool of_destination, 
 
 static LLVMValueRef lower_copy(Lower *lower, Op *op) {
     Type *type = operand_type(op, 1)->element;
-    uint64_t size = op_has(op, "skip_tail_padding") ? data_size(lower, type) : layout_of(lower, type)->size;
+    uint64_t size =
+        op_has(op, "skip_tail_padding") ? data_size(lower, type) : layout_of(lower, type)->size;
     /* Either side may be a member of a packed record, and the text need not say. */
     copy_as(lower, op, operand(op, 1), side_alignment(lower, op, true, 1), operand(op, 0),
             side_alignment(lower, op, false, 1), size);
@@ -160,14 +170,15 @@ static LLVMValueRef lower_copy(Lower *lower, Op *op) {
 
 static LLVMValueRef lower_libc_copy(Lower *lower, Op *op) {
     (row_of(op)->code ? LLVMBuildMemMove : LLVMBuildMemCpy)(
-        lower->builder, operand(op, 2), (unsigned)side_alignment(lower, op, true, 1), operand(op, 1),
-        (unsigned)side_alignment(lower, op, false, 1), operand(op, 0));
+        lower->builder, operand(op, 2), (unsigned)side_alignment(lower, op, true, 1),
+        operand(op, 1), (unsigned)side_alignment(lower, op, false, 1), operand(op, 0));
     return NULL;
 }
 
 static LLVMValueRef lower_memset(Lower *lower, Op *op) {
     LLVMValueRef byte = resize_integer(lower, operand_type(op, 2), operand(op, 2), lower->i8);
-    LLVMBuildMemSet(lower->builder, operand(op, 1), byte, operand(op, 0), (unsigned)op_alignment(lower, op, 1));
+    LLVMBuildMemSet(lower->builder, operand(op, 1), byte, operand(op, 0),
+                    (unsigned)op_alignment(lower, op, 1));
     return NULL;
 }
 
@@ -178,14 +189,18 @@ static LLVMValueRef lower_memchr(Lower *lower, Op *op) {
 /* For `p - n`, ClangIR negates `n` in its own width, and means it to be widened first. */
 static LLVMValueRef index_of(Lower *lower, const Value *index) {
     const Op *definition = index->definition;
-    if (!index->type->is_signed && index->type->bits < 64 && definition && op_is(definition, "minus"))
-        return LLVMBuildNeg(lower->builder, resize_integer(lower, index->type, operand(definition, 0), lower->i64), "");
+    if (!index->type->is_signed && index->type->bits < 64 && definition &&
+        op_is(definition, "minus"))
+        return LLVMBuildNeg(lower->builder,
+                            resize_integer(lower, index->type, operand(definition, 0), lower->i64),
+                            "");
     return resize_integer(lower, index->type, index->lowered, lower->i64);
 }
 
 static LLVMValueRef step(Lower *lower, const Op *op, Type *element) {
     LLVMValueRef index = index_of(lower, op->operands[1]);
-    LLVMTypeRef type = stride_of(lower, element) == 1 ? lower->i8 : layout_of(lower, element)->memory;
+    LLVMTypeRef type =
+        stride_of(lower, element) == 1 ? lower->i8 : layout_of(lower, element)->memory;
     LLVMGEPNoWrapFlags flags = (op_has(op, "inbounds") ? LLVMGEPFlagInBounds : 0) |
                                (op_has(op, "nuw") ? LLVMGEPFlagNUW : 0);
     return LLVMBuildGEPWithNoWrapFlags(lower->builder, type, operand(op, 0), &index, 1, "", flags);
@@ -205,7 +220,8 @@ static LLVMValueRef lower_difference(Lower *lower, Op *op) {
     LLVMBuilderRef builder = lower->builder;
     uint64_t stride = stride_of(lower, operand_type(op, 0)->element);
     LLVMValueRef left = LLVMBuildPtrToInt(builder, operand(op, 0), lower->i64, "");
-    LLVMValueRef count = LLVMBuildSub(builder, left, LLVMBuildPtrToInt(builder, operand(op, 1), lower->i64, ""), "");
+    LLVMValueRef count =
+        LLVMBuildSub(builder, left, LLVMBuildPtrToInt(builder, operand(op, 1), lower->i64, ""), "");
     if (stride > 1)
         count = LLVMBuildExactSDiv(builder, count, int64(lower, (int64_t)stride), "");
     return LLVMBuildIntCast2(builder, count, result_llvm_type(lower, op), true, "");
@@ -221,10 +237,11 @@ static LLVMValueRef lower_lifetime(Lower *lower, Op *op) {
 #define ACCESS "align volatile nontemporal syncscope atomic "
 
 const OpRow memory_ops[] = {
-    {"alloca", "?i", OWN_TYPE, "\" align init const [ alignment size cleanup_dest_slot", lower_alloca,
-     .builds_nothing = true},
+    {"alloca", "?i", OWN_TYPE, "\" align init const [ alignment size cleanup_dest_slot",
+     lower_alloca, .builds_nothing = true},
     {"const", "", OWN_TYPE, "#", lower_const, .builds_nothing = true},
-    {"get_global", "", 'p', "@ thread_local static_local", lower_get_global, .builds_nothing = true},
+    {"get_global", "", 'p', "@ thread_local static_local", lower_get_global,
+     .builds_nothing = true},
     {"load", "p", OWN_TYPE, ACCESS "deref invariant", lower_load},
     {"store", "ap", 0, ACCESS, lower_store},
     {"copy", "pp", 0, "to align volatile skip_tail_padding", lower_copy},

@@ -51,7 +51,8 @@ static LLVMValueRef lower_insert_member(Lower *lower, Op *op) {
 }
 
 static LLVMValueRef lower_runtime_member(Lower *lower, Op *op) {
-    return LLVMBuildGEP2(lower->builder, lower->i8, operand(op, 0), (LLVMValueRef[]){operand(op, 1)}, 1, "");
+    return LLVMBuildGEP2(lower->builder, lower->i8, operand(op, 0),
+                         (LLVMValueRef[]){operand(op, 1)}, 1, "");
 }
 
 typedef struct {
@@ -100,11 +101,13 @@ static LLVMValueRef shift(Lower *lower, LLVMOpcode opcode, LLVMValueRef value, i
 }
 
 /* The field's value, given bits in which it starts at `offset`. */
-static LLVMValueRef field_value(Lower *lower, const Op *op, const BitField *field, LLVMValueRef bits,
-                                int64_t offset) {
+static LLVMValueRef field_value(Lower *lower, const Op *op, const BitField *field,
+                                LLVMValueRef bits, int64_t offset) {
     LLVMValueRef top = shift(lower, LLVMShl, bits, field->bits - field->size - offset);
-    LLVMValueRef value = shift(lower, field->is_signed ? LLVMAShr : LLVMLShr, top, field->bits - field->size);
-    return LLVMBuildIntCast2(lower->builder, value, result_llvm_type(lower, op), field->is_signed, "");
+    LLVMValueRef value =
+        shift(lower, field->is_signed ? LLVMAShr : LLVMLShr, top, field->bits - field->size);
+    return LLVMBuildIntCast2(lower->builder, value, result_llvm_type(lower, op), field->is_signed,
+                             "");
 }
 
 static LLVMValueRef lower_get_bit_field(Lower *lower, Op *op) {
@@ -118,10 +121,13 @@ static LLVMValueRef lower_set_bit_field(Lower *lower, Op *op) {
     LLVMValueRef value = resize_integer(lower, operand_type(op, 1), operand(op, 1), field.storage);
     LLVMValueRef bits = value;
     if (field.size < field.bits) {
-        LLVMValueRef ones = shift(lower, LLVMLShr, LLVMConstAllOnes(field.storage), field.bits - field.size);
+        LLVMValueRef ones =
+            shift(lower, LLVMLShr, LLVMConstAllOnes(field.storage), field.bits - field.size);
         LLVMValueRef others = LLVMConstNot(shift(lower, LLVMShl, ones, field.offset));
         LLVMValueRef kept = LLVMBuildAnd(builder, load_storage(lower, op, &field), others, "");
-        bits = LLVMBuildOr(builder, kept, shift(lower, LLVMShl, LLVMBuildAnd(builder, value, ones, ""), field.offset), "");
+        bits = LLVMBuildOr(
+            builder, kept,
+            shift(lower, LLVMShl, LLVMBuildAnd(builder, value, ones, ""), field.offset), "");
     }
     LLVMSetVolatile(store_raw(lower, bits, operand(op, 0), field.align), field.is_volatile);
     return op->results[0] && op->results[0]->uses ? field_value(lower, op, &field, value, 0)
@@ -150,9 +156,10 @@ static LLVMValueRef lower_address_point(Lower *lower, Op *op) {
     if (!index || !offset)
         FAIL(lower, "an address point has an index and an offset");
     uint64_t table = (uint64_t)item_integer(lower, index->first);
-    require(lower, op, !table || (vtable->type->kind == TYPE_STRUCT && table < vtable->type->count));
-    LLVMValueRef start =
-        add_offset(lower, vtable->global, table ? (int64_t)layout_of(lower, vtable->type)->offsets[table] : 0);
+    require(lower, op,
+            !table || (vtable->type->kind == TYPE_STRUCT && table < vtable->type->count));
+    LLVMValueRef start = add_offset(
+        lower, vtable->global, table ? (int64_t)layout_of(lower, vtable->type)->offsets[table] : 0);
     return add_pointers(lower, start, item_integer(lower, offset->first));
 }
 
@@ -165,8 +172,9 @@ static LLVMValueRef lower_type_info(Lower *lower, Op *op) {
 }
 
 static LLVMValueRef lower_vtt_entry(Lower *lower, Op *op) {
-    LLVMValueRef table = op->operand_count ? operand(op, 0)
-                                           : find_symbol(lower, op_item(lower, op, ITEM_SYMBOL)->name)->global;
+    LLVMValueRef table = op->operand_count
+                             ? operand(op, 0)
+                             : find_symbol(lower, op_item(lower, op, ITEM_SYMBOL)->name)->global;
     return add_pointers(lower, table, item_integer(lower, op_word(lower, op, "offset")->first));
 }
 

@@ -45,16 +45,26 @@ static const OpRow *const families[] = {
 static const struct {
     const char *name, *row;
 } renames[] = {
-    {"va.start", "va_start"},       {"va.end", "va_end"},
-    {"va.copy", "va_copy"},         {"va.arg", "va_arg"},
-    {"stack_save", "stacksave"},    {"stack_restore", "stackrestore"},
-    {"fneg", "minus"},              {"fmod", "frem"},
-    {"complex.fadd", "complex.add"}, {"complex.fsub", "complex.sub"},
-    {"bswap", "byte_swap"},         {"bit_reverse", "bitreverse"},
-    {"bit.clrsb", "clrsb"},         {"bit.clz", "clz"},
-    {"bit.ctz", "ctz"},             {"bit.ffs", "ffs"},
-    {"bit.parity", "parity"},       {"bit.popcount", "popcount"},
-    {"blockaddress", "block_address"}, {"indirectbr", "indirect_br"},
+    {"va.start", "va_start"},
+    {"va.end", "va_end"},
+    {"va.copy", "va_copy"},
+    {"va.arg", "va_arg"},
+    {"stack_save", "stacksave"},
+    {"stack_restore", "stackrestore"},
+    {"fneg", "minus"},
+    {"fmod", "frem"},
+    {"complex.fadd", "complex.add"},
+    {"complex.fsub", "complex.sub"},
+    {"bswap", "byte_swap"},
+    {"bit_reverse", "bitreverse"},
+    {"bit.clrsb", "clrsb"},
+    {"bit.clz", "clz"},
+    {"bit.ctz", "ctz"},
+    {"bit.ffs", "ffs"},
+    {"bit.parity", "parity"},
+    {"bit.popcount", "popcount"},
+    {"blockaddress", "block_address"},
+    {"indirectbr", "indirect_br"},
     {"llvm.intrinsic", "call_llvm_intrinsic"},
 };
 
@@ -82,16 +92,19 @@ static LLVMValueRef lower_by_kind(Lower *lower, Op *op) {
     if (!kind || kind->kind != ITEM_WORD)
         FAIL(lower, "expected the kind of '%s'", op->name->text);
     const Name *name = name_in_dialect(lower->cir, kind->name->text, row_of(op)->intrinsic);
-    if (!name->meaning || !words_contain("add sub mul div rem and or xor max min inc dec plus minus not",
-                                         kind->name->text))
-        cir_fail(lower->cir, kind->at, "unknown kind '%s' of '%s'", kind->name->text, op->name->text);
+    if (!name->meaning ||
+        !words_contain("add sub mul div rem and or xor max min inc dec plus minus not",
+                       kind->name->text))
+        cir_fail(lower->cir, kind->at, "unknown kind '%s' of '%s'", kind->name->text,
+                 op->name->text);
     op->name = name;
     op->items = kind->next;
     return NULL;
 }
 
 bool type_in_class(Type *type, char class) {
-    TypeKind kind = class == 'I' || class == 'F' || class == 'N' ? scalar_of(type)->kind : type->kind;
+    TypeKind kind =
+        class == 'I' || class == 'F' || class == 'N' ? scalar_of(type)->kind : type->kind;
     switch (class) {
     case 'i':
     case 'I':
@@ -204,7 +217,8 @@ static Type *result_type(Lower *lower, const Op *op, char code) {
     case A_BOOL:
         return lower->cir->bool_type;
     case A_POINTER:
-        return last && last->kind == TYPE_POINTER ? last : type_pointer(lower->cir, lower->cir->void_type);
+        return last && last->kind == TYPE_POINTER ? last
+                                                  : type_pointer(lower->cir, lower->cir->void_type);
     default:
         if (!last || !type_in_class(last, code))
             FAIL(lower, "the result of '%s' has the wrong type, or none", op->name->text);
@@ -233,9 +247,12 @@ void lower_op(Lower *lower, Op *op) {
     if (!op->results[0])
         return;
     lower->at = op->at;
-    if (!value || !op->type || op->type->kind == TYPE_VOID || (op->results[1] && !op->results[1]->lowered))
+    if (!value || !op->type || op->type->kind == TYPE_VOID ||
+        (op->results[1] && !op->results[1]->lowered))
         FAIL(lower, "'%s' does not have so many results", op->name->text);
-    require(lower, op, LLVMTypeOf(value) == (is_aggregate(op->type) ? lower->ptr : result_llvm_type(lower, op)));
+    require(lower, op,
+            LLVMTypeOf(value) ==
+                (is_aggregate(op->type) ? lower->ptr : result_llvm_type(lower, op)));
     op->results[0]->type = op->type;
     op->results[0]->lowered = value;
 }
@@ -293,7 +310,8 @@ int op_choice(Lower *lower, const Item *items, const char *words) {
         int position = 0;
         for (const char *word = words; *word && item->kind == ITEM_WORD; position++) {
             const char *end = strchrnul(word, ' ');
-            if (end - word == item->name->length && memcmp(word, item->name->text, item->name->length) == 0)
+            if (end - word == item->name->length &&
+                memcmp(word, item->name->text, item->name->length) == 0)
                 return position;
             word = end + (*end != '\0');
         }
@@ -305,7 +323,8 @@ uint64_t op_alignment(Lower *lower, const Op *op, uint64_t fallback) {
     const Item *word = item_find(op->items, "align");
     if (!word)
         word = item_find(op->items, "alignment");
-    return word && !(word->first && *word->first->at == '0') ? item_alignment(lower, word) : fallback;
+    return word && !(word->first && *word->first->at == '0') ? item_alignment(lower, word)
+                                                             : fallback;
 }
 
 Arguments op_arguments(Lower *lower, const Op *op) {
@@ -324,7 +343,7 @@ LLVMValueRef lower_identity(Lower *lower, Op *op) {
 }
 
 LLVMValueRef lower_intrinsic(Lower *lower, Op *op) {
-    return call_intrinsic(lower, row_of(op)->intrinsic, op->type ? result_llvm_type(lower, op) : lower->void_type,
+    return call_intrinsic(lower, row_of(op)->intrinsic,
+                          op->type ? result_llvm_type(lower, op) : lower->void_type,
                           op_arguments(lower, op));
 }
-

@@ -10,8 +10,8 @@
  *     f  float               F  that, or a vector of them      v  vector     c  complex
  *     N  what I or F is      r  struct or union                t  token      a  anything
  *
- * `operands` has one class for each. There, '=' is the type of the operand before, those after a '?'
- * may be missing, and '*' is any number more.
+ * `operands` has one class for each. There, '=' is the type of the operand before, those after a
+ * '?' may be missing, and '*' is any number more.
  *
  * `result` is the class of the last printed type, which is the result's. Or it is one of the codes
  * below, or 0 for no result.

@@ -1,4 +1,5 @@
-/* Vectors and complex numbers: values with parts. Arithmetic on whole vectors is in arithmetic.c. */
+/* Vectors and complex numbers: values with parts. Arithmetic on whole vectors is in arithmetic.c.
+ */
 #include "ops.h"
 
 static LLVMValueRef lower_create(Lower *lower, Op *op) {
@@ -6,7 +7,8 @@ static LLVMValueRef lower_create(Lower *lower, Op *op) {
     require(lower, op, op->operand_count == op->type->count);
     for (uint32_t i = 0; i < op->operand_count; i++) {
         require(lower, op, types_agree(lower, operand_type(op, i), op->type->element));
-        vector = LLVMBuildInsertElement(lower->builder, vector, operand(op, i), int64(lower, i), "");
+        vector =
+            LLVMBuildInsertElement(lower->builder, vector, operand(op, i), int64(lower, i), "");
     }
     return vector;
 }
@@ -14,7 +16,8 @@ static LLVMValueRef lower_create(Lower *lower, Op *op) {
 static LLVMValueRef lower_splat(Lower *lower, Op *op) {
     require(lower, op, types_agree(lower, operand_type(op, 0), op->type->element));
     LLVMValueRef none = LLVMGetPoison(result_llvm_type(lower, op));
-    LLVMValueRef first = LLVMBuildInsertElement(lower->builder, none, operand(op, 0), int64(lower, 0), "");
+    LLVMValueRef first =
+        LLVMBuildInsertElement(lower->builder, none, operand(op, 0), int64(lower, 0), "");
     LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(lower->i32, (unsigned)op->type->count));
     return LLVMBuildShuffleVector(lower->builder, first, none, zeros, "");
 }
@@ -25,7 +28,8 @@ static LLVMValueRef index_operand(Lower *lower, const Op *op, size_t position) {
 
 static LLVMValueRef lower_insert(Lower *lower, Op *op) {
     require(lower, op, types_agree(lower, operand_type(op, 0), op->type->element));
-    return LLVMBuildInsertElement(lower->builder, operand(op, 1), operand(op, 0), index_operand(lower, op, 2), "");
+    return LLVMBuildInsertElement(lower->builder, operand(op, 1), operand(op, 0),
+                                  index_operand(lower, op, 2), "");
 }
 
 static LLVMValueRef lower_extract(Lower *lower, Op *op) {
@@ -56,8 +60,10 @@ static LLVMValueRef lower_dynamic_shuffle(Lower *lower, Op *op) {
     LLVMValueRef result = LLVMGetPoison(result_llvm_type(lower, op));
     for (int64_t i = 0; i < (int64_t)op->type->count; i++) {
         LLVMValueRef index = LLVMBuildExtractElement(builder, operand(op, 1), int64(lower, i), "");
-        index = LLVMBuildAnd(builder, LLVMBuildIntCast2(builder, index, lower->i64, false, ""), int64(lower, mask), "");
-        result = LLVMBuildInsertElement(builder, result, LLVMBuildExtractElement(builder, operand(op, 0), index, ""),
+        index = LLVMBuildAnd(builder, LLVMBuildIntCast2(builder, index, lower->i64, false, ""),
+                             int64(lower, mask), "");
+        result = LLVMBuildInsertElement(builder, result,
+                                        LLVMBuildExtractElement(builder, operand(op, 0), index, ""),
                                         int64(lower, i), "");
     }
     return result;
@@ -97,7 +103,8 @@ static LLVMValueRef lower_complex_sum(Lower *lower, Op *op) {
     LLVMValueRef parts[2];
     for (unsigned i = 0; i < 2; i++) {
         LLVMValueRef left = part_of(lower, operand(op, 0), i);
-        parts[i] = LLVMBuildBinOp(lower->builder, opcode, left, part_of(lower, operand(op, 1), i), "");
+        parts[i] =
+            LLVMBuildBinOp(lower->builder, opcode, left, part_of(lower, operand(op, 1), i), "");
     }
     return make_pair(lower, result_llvm_type(lower, op), parts[0], parts[1]);
 }
@@ -109,7 +116,12 @@ static LLVMValueRef lower_conjugate(Lower *lower, Op *op) {
 }
 
 #define REDUCE(kind, operands)                                                                     \
-    {"vec.reduce." kind, operands, 'N', "", lower_intrinsic, .intrinsic = "llvm.vector.reduce." kind}
+    {"vec.reduce." kind,                                                                           \
+     operands,                                                                                     \
+     'N',                                                                                          \
+     "",                                                                                           \
+     lower_intrinsic,                                                                              \
+     .intrinsic = "llvm.vector.reduce." kind}
 
 const OpRow vector_ops[] = {
     {"vec.create", "*", 'v', "", lower_create},

@@ -188,7 +188,14 @@ void *cir_grow(Cir *cir, const void *items, size_t *capacity, size_t size)
 
 Name *cir_name(Cir *cir, const void *text, size_t length) __attribute__((returns_nonnull));
 
-typedef enum { MEMO_LABEL, MEMO_ADDRESS_TAKEN, MEMO_INTRINSIC, MEMO_FILE, MEMO_ATTRIBUTES, MEMO_CONSTRUCTED } Memo;
+typedef enum {
+    MEMO_LABEL,
+    MEMO_ADDRESS_TAKEN,
+    MEMO_INTRINSIC,
+    MEMO_FILE,
+    MEMO_ATTRIBUTES,
+    MEMO_CONSTRUCTED
+} Memo;
 /* A place, NULL at first, to remember something about a pair of pointers. MEMO_LABEL has the
  * cir.label operation for the names of a function and a label. */
 void **cir_memo(Cir *cir, Memo table, const void *first, const void *second);

@@ -203,7 +203,7 @@ static void read_braces(Reader *reader, Statement *statement, bool follows_type)
         Item *item = cir_alloc(reader->cir, 1, sizeof(*item));
         *item = (Item){.kind = ITEM_REGION, .at = reader->at};
         item->region = read_region(reader, statement->has_arguments ? statement->scope
- : reader->shadowed.count);
+                                                                    : reader->shadowed.count);
         statement->has_arguments = false;
         add_item(statement, item);
     } else {
@@ -258,9 +258,9 @@ static void read_part(Reader *reader, Statement *statement) {
         read_operand(reader);
     } else if (c == '%' || starts_type(reader->at)) {
         if (c == '%' && !statement->has_arguments) {
- statement->has_arguments = true;
- statement->scope = reader->shadowed.count;
- }
+            statement->has_arguments = true;
+            statement->scope = reader->shadowed.count;
+        }
         Type *type = c == '%' ? read_argument(reader) : read_type(reader);
         CIR_PUSH(reader->cir, reader->types, type);
         statement->follows_type = true;
@@ -281,9 +281,7 @@ static void read_part(Reader *reader, Statement *statement) {
 
 /* Everything after the name. */
 static void read_op_parts(Reader *reader, Op *op) {
-    Statement statement = {.op = op,
-                           .link = &op->items,
-                           .type_base = reader->types.count};
+    Statement statement = {.op = op, .link = &op->items, .type_base = reader->types.count};
     size_t operand_base = reader->operands.count;
     Op *outer = reader->op;
     reader->op = op;
@@ -441,6 +439,7 @@ static void read_file(Reader *reader) {
 bool cir_read(Cir *cir) {
     if (setjmp(cir->on_failure))
         return false;
-    read_file(&(Reader){.cir = cir, .at = cir->text, .label_op = cir_name(cir, "cir.label", strlen("cir.label"))});
+    read_file(&(Reader){
+        .cir = cir, .at = cir->text, .label_op = cir_name(cir, "cir.label", strlen("cir.label"))});
     return true;
 }

@@ -20,9 +20,8 @@ static Type *intern(Cir *cir, Type model) {
     enum { HEAD = 4 };
     size_t members = model.members ? model.count : 0;
     uintptr_t small[HEAD + 16];
-    uintptr_t *key = HEAD + members <= COUNT_OF(small)
-                         ? small
-                         : cir_alloc(cir, HEAD + members, sizeof(*key));
+    uintptr_t *key =
+        HEAD + members <= COUNT_OF(small) ? small : cir_alloc(cir, HEAD + members, sizeof(*key));
     key[0] = '!';
     key[1] = type_traits(&model);
     key[2] = (uintptr_t)model.element;
@@ -278,18 +277,12 @@ static const struct {
     const char *name;
     Type *(*read)(Reader *reader); /* what is between < and > */
 } bracketed_types[] = {
-    {"!cir.ptr", read_pointer},
-    {"!cir.array", read_array},
-    {"!cir.func", read_function},
-    {"!cir.int", read_int},
-    {"!cir.struct", read_struct},
-    {"!cir.union", read_union},
-    {"!cir.record", read_record},
-    {"!cir.vector", read_vector},
-    {"!cir.complex", read_complex},
-    {"!cir.long_double", read_type},
-    {"!cir.bitfield", read_bitfield},
-    {"!cir.data_member", read_data_member},
+    {"!cir.ptr", read_pointer},       {"!cir.array", read_array},
+    {"!cir.func", read_function},     {"!cir.int", read_int},
+    {"!cir.struct", read_struct},     {"!cir.union", read_union},
+    {"!cir.record", read_record},     {"!cir.vector", read_vector},
+    {"!cir.complex", read_complex},   {"!cir.long_double", read_type},
+    {"!cir.bitfield", read_bitfield}, {"!cir.data_member", read_data_member},
     {"!cir.method", read_method},
 };
 

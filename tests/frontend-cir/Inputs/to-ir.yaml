@@ -1,0 +1,3 @@
+stages:
+  - frontend
+  - emit-llvm

@@ -1,0 +1,1 @@
+stages: [frontend, emit-x86, link]

@@ -28,11 +28,13 @@ static const char **command_for(const MtlcHost *host, Pool *pool, const char *pa
     for (const char *const *flag = host->flags(host); *flag; flag++)
         if (!is_for_linker(*flag))
             VEC_PUSH(words, *flag);
-    const char *const rest[] = {
-        "-fclangir", "-emit-cir",
-        "-S",        "-o",
-        output,      *path == '-' || *path == '@' ? pool_printf(pool, "./%s", path) : path,
-        NULL};
+    const char *const rest[] = {"-fclangir",
+                                "-emit-cir",
+                                "-o",
+                                output,
+                                *path == '-' || *path == '@' ? pool_printf(pool, "./%s", path)
+                                                             : path,
+                                NULL};
     for (size_t i = 0; i < COUNT_OF(rest); i++)
         VEC_PUSH(words, rest[i]);
     return pool_adopt(pool, words.items);
@@ -40,8 +42,8 @@ static const char **command_for(const MtlcHost *host, Pool *pool, const char *pa
 
 /* A clang without ClangIR refuses the flags, or says that it was built without it. */
 static bool lacks_clangir(const char *said) {
-    return strstr(said, "CIR support not built") || strstr(said, "CLANG_ENABLE_CIR") ||
-           strstr(said, "-fclangir'") || strstr(said, "-emit-cir'");
+    return strstr(said, "CLANG_ENABLE_CIR") || strstr(said, "-fclangir'") ||
+           strstr(said, "-emit-cir'");
 }
 
 const char *compiler_run(const MtlcHost *host, const char *path) {

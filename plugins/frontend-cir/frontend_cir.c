@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <llvm-c/Target.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* The lowering needs a data layout, even in a pipeline that has no target. */
 static bool set_target(const MtlcHost *host, LLVMModuleRef ir, const char *triple) {
@@ -69,6 +70,19 @@ static MtlcStatus lower_text(const MtlcHost *host, const char *name, const Buffe
     return MTLC_OK;
 }
 
+/* Makes room first, since growing the buffer would copy a large file several times. */
+static bool read_text(Buffer *text, const char *path) {
+    enum { SPARE = 1 << 17 };
+    struct stat status;
+    size_t size = stat(path, &status) == 0 ? (size_t)status.st_size : 0;
+    if (size > CIR_SIZE_LIMIT) {
+        errno = EFBIG;
+        return false;
+    }
+    text->data = mem_reserve(NULL, &text->capacity, size + SPARE, 1);
+    return buffer_read_file(text, path, CIR_SIZE_LIMIT);
+}
+
 static MtlcStatus frontend_cir_run(const MtlcHost *host, MtlcModule *module) {
     const char *name = host->module_name(module), *path = name;
     Buffer text = {0}, label = {0};
@@ -76,7 +90,7 @@ static MtlcStatus frontend_cir_run(const MtlcHost *host, MtlcModule *module) {
     buffer_printf(&label, "%s%s", name, compiler_takes(name) ? " (as CIR)" : "");
     if (compiler_takes(name) && !(path = compiler_run(host, name)))
         goto done;
-    if (buffer_read_file(&text, path, CIR_SIZE_LIMIT))
+    if (read_text(&text, path))
         status = lower_text(host, label.data, &text);
     else if (errno == EFBIG)
         host->error(host, "the file is over the limit of 2 GiB");

@@ -29,21 +29,41 @@ static Class merge(Class a, Class b) {
     return low != CLASS_NONE && low != high && high == CLASS_POINTER ? CLASS_INTEGER : high;
 }
 
-static void note_addressed_members(Lower *lower, const Op *ops) {
-    for (const Op *op = ops; op; op = op->next) {
-        const Item *index = item_of_kind(op->items, ITEM_LIST);
-        if (op_is(op, "get_member") && op->type_count && index &&
-            op->types[0]->kind == TYPE_POINTER && op->types[0]->element->kind == TYPE_STRUCT) {
-            const Type *record = op->types[0]->element;
-            uint64_t member = (uint64_t)item_integer(lower, index->first);
-            if (member < record->count)
-                map_put(&lower->addressed_members, &record->members[member], 0);
+static void note_member(Lower *lower, const Op *op) {
+    const Item *index = item_of_kind(op->items, ITEM_LIST);
+    const Type *record =
+        op->type_count && op->types[0]->kind == TYPE_POINTER ? op->types[0]->element : NULL;
+    if (!index || !record || record->kind != TYPE_STRUCT)
+        return;
+    uint64_t member = (uint64_t)item_integer(lower, index->first);
+    if (member < record->count)
+        map_put(&lower->addressed_members, &record->members[member], 0);
+}
+
+static void note_members_in(Lower *lower, const Region *region) {
+    for (const Block *block = region->first; block; block = block->next) {
+        for (const Op *op = block->first; op; op = op->next) {
+            if (op_is(op, "get_member"))
+                note_member(lower, op);
+            FOR_EACH_ITEM (item, op->items)
+                if (item->kind == ITEM_REGION)
+                    note_members_in(lower, item->region);
         }
-        FOR_EACH_ITEM (item, op->items)
-            for (const Block *block = item->kind == ITEM_REGION ? item->region->first : NULL; block;
-                 block = block->next)
-                note_addressed_members(lower, block->first);
     }
+}
+
+/* Few modules need this, so it reads the bodies a second time. */
+static bool is_addressed(Lower *lower, const Member *member) {
+    Cir *cir = lower->cir;
+    bool is_in_body = cir->is_in_body;
+    for (const Op *op = cir->symbols; op && !lower->has_addressed_members; op = op->next) {
+        if (item_of_kind(op->items, ITEM_REGION) && item_of_kind(op->items, ITEM_SYMBOL))
+            note_members_in(lower, cir_read_body(cir, op));
+        if (!is_in_body)
+            cir_drop_bodies(cir);
+    }
+    lower->has_addressed_members = true;
+    return map_get(&lower->addressed_members, member) != MAP_ABSENT;
 }
 
 /* Before LLVM 24 a struct says only that it has padding. That is made of bytes, follows a member
@@ -58,10 +78,7 @@ static bool holds_data(Lower *lower, const Type *record, size_t index) {
         return record->count > 1;
     if (index + 1 < record->count && is_bytes(record->members[index + 1].type))
         return true;
-    if (!lower->has_addressed_members)
-        note_addressed_members(lower, lower->cir->symbols);
-    lower->has_addressed_members = true;
-    return map_get(&lower->addressed_members, member) != MAP_ABSENT;
+    return is_addressed(lower, member);
 }
 
 static Class scalar_class(const Type *type, uint64_t size, uint64_t byte) {
@@ -266,6 +283,10 @@ static const Signature *complete(Lower *lower, Signature *signature, Type *resul
 }
 
 static Signature *new_signature(Lower *lower, size_t count) {
+    /* LLVM's lists of attributes take time and memory by the square of this. */
+    enum { PARAMETER_LIMIT = 2048 };
+    if (count > PARAMETER_LIMIT)
+        FAIL(lower, "more than %d parameters or arguments", PARAMETER_LIMIT);
     Signature *signature = cir_alloc(lower->cir, 1, sizeof(*signature));
     signature->parameters = cir_alloc(lower->cir, count, sizeof(Passing));
     signature->count = count;

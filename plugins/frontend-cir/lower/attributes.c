@@ -94,11 +94,6 @@ static const Row parameter_rows[] = {
     {.name = "llvm.writeonly"},
 };
 
-typedef struct {
-    VEC(LLVMAttributeRef) all;
-    bool has_abi;
-} AttributeList;
-
 static const Row *find_row(const Row *rows, size_t count, const char *name) {
     for (size_t i = 0; i < count; i++)
         if (rows[i].name[0] == name[0] && text_equals(rows[i].name, name))
@@ -260,19 +255,28 @@ static void list_if_known(Lower *lower, AttributeList *list, const Item *item, b
 
 void add_function_attributes(Lower *lower, LLVMValueRef holder, const Op *op) {
     bool is_call = !LLVMIsAFunction(holder);
-    AttributeList list = {0};
+    AttributeList *list = &lower->attributes;
+    list->all.count = 0;
     FOR_EACH_ITEM (item, op->items) {
-        list_if_known(lower, &list, item, is_call);
+        list_if_known(lower, list, item, is_call);
         if (item->kind == ITEM_DICTIONARY && !item->owner)
             FOR_EACH_ITEM (entry, item->first)
-                list_if_known(lower, &list, entry, is_call);
+                list_if_known(lower, list, entry, is_call);
     }
-    for (size_t i = 0; i < list.all.count; i++)
-        attach(holder, LLVMAttributeFunctionIndex, list.all.items[i]);
+    for (size_t i = 0; i < list->all.count; i++)
+        attach(holder, LLVMAttributeFunctionIndex, list->all.items[i]);
 }
 
 bool says_nothrow(const Op *op) {
     const Item *extra = item_find(op->items, "extra");
     return item_find(op->items, "nothrow") || item_find(op->items, "nounwind") ||
            (extra && item_find(extra_entries(extra), "nothrow"));
+}
+
+const Item *special_member_of(const Op *op) {
+    const Item *word = item_find(op->items, "special_member");
+    if (!word)
+        word = item_find(op->items, "func_info");
+    const Item *kind = word ? word->first : NULL;
+    return kind && kind->first && kind->first->kind == ITEM_TYPE ? kind : NULL;
 }

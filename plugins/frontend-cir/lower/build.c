@@ -137,7 +137,7 @@ LLVMValueRef make_pair(Lower *lower, LLVMTypeRef type, LLVMValueRef first, LLVMV
 }
 
 LLVMTypeRef type_of_call(Lower *lower, LLVMTypeRef result, Arguments arguments) {
-    LLVMTypeRef *types = cir_alloc(lower->cir, arguments.count, sizeof(*types));
+    LLVMTypeRef *types = cir_scratch(lower->cir, arguments.count, sizeof(*types));
     for (unsigned i = 0; i < arguments.count; i++)
         types[i] = LLVMTypeOf(arguments.items[i]);
     return LLVMFunctionType(result, types, arguments.count, false);

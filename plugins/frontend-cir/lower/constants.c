@@ -16,6 +16,8 @@ static _Noreturn void fail_at(Lower *lower, const Item *item, const char *messag
 int64_t item_integer(Lower *lower, const Item *item) {
     if (!item || item->kind != ITEM_NUMBER)
         fail_at(lower, item, "expected a number");
+    if (item->length == 1)
+        return *item->at - '0';
     char *end;
     errno = 0;
     int64_t number = strtoll(item->at, &end, 10);
@@ -161,14 +163,13 @@ static LLVMValueRef offset_constant(Lower *lower, const Item *attribute) {
                       (uint64_t)item_integer(lower, attribute->first->next));
 }
 
-LLVMValueRef label_address(Lower *lower, const Name *function, const Name *label) {
+LLVMValueRef label_address(Lower *lower, const Name *function, const Name *name) {
     Symbol *symbol = find_symbol(lower, function);
-    LLVMBasicBlockRef block = label_block(lower, symbol, find_label(lower, function, label));
-    void **seen = cir_memo(lower->cir, MEMO_ADDRESS_TAKEN, block, NULL);
-    if (!*seen)
-        CIR_PUSH(lower->cir, symbol->addressed_labels, block);
-    *seen = block;
-    return LLVMBlockAddress(symbol->global, block);
+    Label *label = find_label(lower, symbol, name);
+    if (!label->is_addressed)
+        CIR_PUSH(lower->cir, symbol->addressed_labels, label->lowered);
+    label->is_addressed = true;
+    return LLVMBlockAddress(symbol->global, label->lowered);
 }
 
 /* @function, "label" */

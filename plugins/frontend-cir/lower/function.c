@@ -7,7 +7,7 @@ static LoweredBlock *reach(Lower *lower, Block *block) {
     if (!lowered->is_reached) {
         lowered->is_reached = true;
         lowered->block = new_block(lower);
-        lowered->slots = cir_alloc(lower->cir, block->argument_count, sizeof(*lowered->slots));
+        lowered->slots = cir_scratch(lower->cir, block->argument_count, sizeof(*lowered->slots));
         for (uint32_t i = 0; i < block->argument_count; i++)
             lowered->slots[i] = new_slot(lower, block->arguments[i]->type);
         CIR_PUSH(lower->cir, lower->reached, block);
@@ -68,7 +68,7 @@ static void lower_later_block(Lower *lower, Block *block) {
 static void lower_blocks(Lower *lower, const Region *region) {
     size_t base = lower->reached.count;
     for (Block *block = region->first; block; block = block->next)
-        block->lowered = cir_alloc(lower->cir, 1, sizeof(LoweredBlock));
+        block->lowered = cir_scratch(lower->cir, 1, sizeof(LoweredBlock));
     lower_ops(lower, region->first);
     if (lower->is_open)
         cir_fail(lower->cir, region->begin, "this block does not end with a terminator");
@@ -109,19 +109,26 @@ void lower_region(Lower *lower, const Region *region, Type *type, LLVMValueRef s
     *flow = outer;
 }
 
-Op *find_label(Lower *lower, const Name *function, const Name *label) {
-    Op *op = *cir_memo(lower->cir, MEMO_LABEL, function, label);
-    if (!op)
-        FAIL(lower, "the function '%s' has no label '%s'", function->text, label->text);
-    return op;
+Label *find_label(Lower *lower, Symbol *function, const Name *name) {
+    Label *label = cir_label(lower->cir, function->name, name);
+    if (label->lowered)
+        return label;
+    if (!LLVMIsAFunction(function->global) || !item_of_kind(function->op->items, ITEM_REGION))
+        FAIL(lower, "'%s' has no body, and so no labels", function->name->text);
+    label->lowered = LLVMAppendBasicBlockInContext(lower->context, function->global, "");
+    if (!label->at)
+        CIR_PUSH(lower->cir, lower->unseen_labels,
+                 (LabelUse){label, function->name, name, lower->at});
+    return label;
 }
 
-LLVMBasicBlockRef label_block(Lower *lower, Symbol *function, Op *label) {
-    if (!LLVMIsAFunction(function->global))
-        FAIL(lower, "only a function has labels");
-    if (!label->lowered)
-        label->lowered = LLVMAppendBasicBlockInContext(lower->context, function->global, "");
-    return label->lowered;
+void check_labels(Lower *lower) {
+    for (size_t i = 0; i < lower->unseen_labels.count; i++) {
+        const LabelUse *use = &lower->unseen_labels.items[i];
+        if (!use->label->at)
+            cir_fail(lower->cir, use->at, "the function '%s' has no label '%s'",
+                     use->function->text, use->name->text);
+    }
 }
 
 static void build_return(Lower *lower, LLVMValueRef value) {
@@ -172,7 +179,7 @@ static void receive_arguments(Lower *lower, const Block *entry) {
     const Signature *signature = lower->function.signature;
     if (entry->argument_count != signature->count)
         FAIL(lower, "a function with a body must name its parameters");
-    LLVMValueRef *values = cir_alloc(lower->cir, signature->llvm_count + 1, sizeof(*values));
+    LLVMValueRef *values = cir_scratch(lower->cir, signature->llvm_count + 1, sizeof(*values));
     LLVMGetParams(lower->function.function, values);
     if (returns_in_memory(signature))
         lower->function.return_slot = values[0];
@@ -185,6 +192,24 @@ static void receive_arguments(Lower *lower, const Block *entry) {
         if (passing->kind == PASS_ADDRESS)
             adopt_variable(lower, argument);
     }
+}
+
+/* Until July 2026, clang gave the trivial assignment of a union a body that copies nothing, and so
+ * lost every move of a libc++ string. What the function is declared to be says what it must do. */
+static void assign_union(Lower *lower, const Op *op, const Block *entry) {
+    const Item *kind = special_member_of(op);
+    if (!item_is(kind, ITEM_ATTRIBUTE, "#cir.cxx_assign") || !item_find(kind->first, "trivial") ||
+        kind->first->type->kind != TYPE_UNION || entry->argument_count != 2)
+        return;
+    Type *type = kind->first->type;
+    Value *const *sides = entry->arguments;
+    require(lower, op, sides[0]->type == type->pointer && sides[1]->type == type->pointer);
+    uint64_t size = 0;
+    for (size_t i = 0; i < type->count; i++)
+        if (type->members[i].role != MEMBER_PADDING &&
+            layout_of(lower, type->members[i].type)->size > size)
+            size = layout_of(lower, type->members[i].type)->size;
+    copy_bytes(lower, sides[0]->lowered, 1, sides[1]->lowered, 1, size);
 }
 
 static void finish_shared_blocks(Lower *lower) {
@@ -210,7 +235,7 @@ static void finish_shared_blocks(Lower *lower) {
 }
 
 void lower_function(Lower *lower, Symbol *symbol) {
-    const Region *region = item_of_kind(symbol->op->items, ITEM_REGION)->region;
+    const Region *region = cir_read_body(lower->cir, symbol->op);
     Function *function = &lower->function;
     *function = (Function){.symbol = symbol,
                            .function = symbol->global,
@@ -225,6 +250,7 @@ void lower_function(Lower *lower, Symbol *symbol) {
     lines_begin_function(lower, symbol->op);
     start_block(lower, body);
     receive_arguments(lower, region->first);
+    assign_union(lower, symbol->op, region->first);
 
     /* Before LLVM 24, the text does not show that leaving a noexcept function terminates. */
     bool terminates = symbol->is_nothrow && lower->is_cxx;
@@ -238,4 +264,5 @@ void lower_function(Lower *lower, Symbol *symbol) {
         terminate_scope_leave(lower, &no_exception);
     finish_shared_blocks(lower);
     LLVMBuildBr(lower->alloca_builder, body);
+    cir_drop_bodies(lower->cir);
 }

@@ -29,6 +29,7 @@ const char *cir_triple(const Cir *cir);
 bool cir_lower(Cir *cir, LLVMModuleRef module, LowerOptions options);
 /* Runs LLVM's verifier on the result, and records any error at the function to blame. */
 bool cir_verify(Cir *cir, LLVMModuleRef module);
+/* After cir_lower. */
 Runtime cir_runtime(const Cir *cir);
 
 /* ---- The rest is for lower/ and ops/ -------------------------------------------------------- */
@@ -106,10 +107,22 @@ typedef struct {
     Target on_return, on_indirect_goto;
     LLVMValueRef return_slot, exit_slot, exception_slot, address_slot;
     uint32_t exit_count;
+    bool has_return_variable;
     LLVMMetadataRef subprogram, file_scope;
     const Name *file, *scope_file;
     const Location *location;
 } Function;
+
+typedef struct {
+    const Label *label;
+    const Name *function, *name;
+    const char *at;
+} LabelUse;
+
+typedef struct {
+    VEC(LLVMAttributeRef) all;
+    bool has_abi;
+} AttributeList;
 
 typedef struct Lower {
     Cir *cir;
@@ -118,7 +131,8 @@ typedef struct Lower {
     LLVMModuleRef module;
     LLVMBuilderRef builder, alloca_builder;
     LLVMTypeRef void_type, i1, i8, i32, i64, ptr, token;
-    bool is_x86, is_system_v, is_cxx, has_avx, has_avx512;
+    bool is_x86, is_system_v, has_avx, has_avx512;
+    bool is_c, is_cxx; /* neither, if the module gives no sign */
     bool may_be_abi_lowered;
     const char *at; /* what an error points to */
     unsigned depth;
@@ -126,6 +140,8 @@ typedef struct Lower {
     bool is_open; /* the builder's block has no terminator yet */
     Function function;
     VEC(Block *) reached;
+    AttributeList attributes; /* reused for each function and call */
+    VEC(LabelUse) unseen_labels;
     Map addressed_members;
     bool has_addressed_members;
     LLVMDIBuilderRef lines;
@@ -170,7 +186,7 @@ LLVMValueRef constant_integer(Lower *lower, const Item *item, Type *type);
 LLVMValueRef constant_value(Lower *lower, const Item *attribute);
 /* As it lies in memory. Its LLVM type may differ from the layout's, but not its offsets. */
 LLVMValueRef constant_memory(Lower *lower, const Item *attribute);
-LLVMValueRef label_address(Lower *lower, const Name *function, const Name *label);
+LLVMValueRef label_address(Lower *lower, const Name *function, const Name *name);
 
 /* build.c */
 LLVMValueRef int32(Lower *lower, int64_t number);
@@ -257,8 +273,9 @@ void lower_region(Lower *lower, const Region *region, Type *type, LLVMValueRef s
 LLVMBasicBlockRef successor(Lower *lower, const Item *item);
 /* The same, where the operation itself supplies the block's one argument. */
 LLVMBasicBlockRef successor_with(Lower *lower, const Item *item, const Value *implied);
-LLVMBasicBlockRef label_block(Lower *lower, Symbol *function, Op *label);
-Op *find_label(Lower *lower, const Name *function, const Name *label);
+/* With its block. It may be in a body that is yet to be read, so check_labels must follow. */
+Label *find_label(Lower *lower, Symbol *function, const Name *name);
+void check_labels(Lower *lower);
 void lower_return(Lower *lower, LLVMValueRef value);
 
 /* symbols.c */
@@ -276,6 +293,8 @@ void add_function_attributes(Lower *lower, LLVMValueRef holder, const Op *op);
 void add_parameter_attributes(Lower *lower, LLVMValueRef holder, unsigned index,
                               const Item *dictionary);
 bool says_nothrow(const Op *op);
+/* A function's #cir.cxx_ctor, cxx_dtor or cxx_assign, whose first child is the class; or NULL. */
+const Item *special_member_of(const Op *op);
 /* Whether the word is one that add_function_attributes knows. */
 bool is_function_attribute(const char *word);
 

@@ -32,21 +32,26 @@ static const Name *name_of(const Op *op) {
     return symbol ? symbol->name : NULL;
 }
 
-Runtime cir_runtime(const Cir *cir) {
+/* Without a language, C++ is assumed where there is a mangled name. */
+static bool is_cxx(const Cir *cir) {
     const Item *language = module_list(cir, "cir.lang");
-    Runtime runtime = item_is(language, ITEM_WORD, "cxx") ? RUNTIME_ANY_CXX : RUNTIME_NONE;
-    if (item_is(language, ITEM_WORD, "c"))
+    for (const Op *op = cir->symbols; op && !language; op = op->next)
+        if (name_of(op) && (text_starts_with(name_of(op)->text, "_Z") ||
+                            text_starts_with(name_of(op)->text, "__gxx_")))
+            return true;
+    return item_is(language, ITEM_WORD, "cxx");
+}
+
+Runtime cir_runtime(const Cir *cir) {
+    if (!is_cxx(cir))
         return RUNTIME_NONE;
+    Runtime runtime = RUNTIME_ANY_CXX;
     for (const Op *op = cir->symbols; op; op = op->next) {
-        const char *name = name_of(op) ? name_of(op)->text : "";
-        if (!text_starts_with(name, "_Z") && !text_starts_with(name, "__gxx_"))
-            continue;
+        const char *name = name_of(op)->text;
         if (strstr(name, "St3__1"))
             return RUNTIME_LIBCXX;
         if (strstr(name, "__cxx11") || strstr(name, "__gnu_cxx") || text_equals(name, "_ZSt4cout"))
             runtime = RUNTIME_LIBSTDCXX;
-        else if (runtime == RUNTIME_NONE)
-            runtime = RUNTIME_ANY_CXX;
     }
     for (size_t i = 0; i < cir->files.count && runtime == RUNTIME_ANY_CXX; i++)
         if (strstr(cir->files.items[i]->text, "/c++/"))
@@ -99,9 +104,9 @@ static void read_record_layouts(Lower *lower) {
             cir_fail(lower->cir, entry->at, "expected a record's name and its layout");
         const Item *passing = item_find(entry->first->first, "arg_passing_kind");
         const Item *align = item_find(entry->first->first, "record_align");
-        Type *record = entry->name->record;
-        if (!record || !passing)
-            continue;
+        if (!passing)
+            cir_fail(lower->cir, entry->at, "the layout lacks 'arg_passing_kind'");
+        Type *record = type_record(lower->cir, entry->name);
         record->is_nontrivial = !item_is(passing->first, ITEM_WORD, "can_pass_in_regs");
         record->declared_align = align ? item_alignment(lower, align) : 1;
     }
@@ -111,15 +116,15 @@ static void read_record_layouts(Lower *lower) {
  */
 static void infer_nontrivial_records(Lower *lower) {
     for (const Op *op = lower->cir->symbols; op; op = op->next) {
-        const Item *member = item_find(op->items, "special_member");
-        const Item *kind = member ? member->first : NULL;
-        if (!kind || !kind->first || kind->first->kind != ITEM_TYPE)
+        const Item *kind = special_member_of(op);
+        if (!kind)
             continue;
         Type *record = kind->first->type;
         bool copies = item_is(kind, ITEM_ATTRIBUTE, "#cir.cxx_ctor") &&
                       (item_find(kind->first, "copy") || item_find(kind->first, "move"));
         if ((copies || item_is(kind, ITEM_ATTRIBUTE, "#cir.cxx_dtor")) &&
-            !item_find(kind->first, "trivial") && !record->declared_align)
+            !item_find(kind->first, "trivial") && !record->declared_align &&
+            type_in_class(record, 'r'))
             record->is_nontrivial = true;
     }
 }
@@ -180,6 +185,7 @@ static void lower_module(Lower *lower) {
     }
     declare_symbols(lower);
     define_symbols(lower);
+    check_labels(lower);
     list_structors(lower, "cir.global_ctors", "global_ctor", "llvm.global_ctors");
     list_structors(lower, "cir.global_dtors", "global_dtor", "llvm.global_dtors");
 }
@@ -206,7 +212,8 @@ bool cir_lower(Cir *cir, LLVMModuleRef module, LowerOptions options) {
         .i32 = LLVMInt32TypeInContext(context),
         .i64 = LLVMInt64TypeInContext(context),
         .ptr = LLVMPointerTypeInContext(context, 0),
-        .is_cxx = !item_is(module_list(cir, "cir.lang"), ITEM_WORD, "c"),
+        .is_c = item_is(module_list(cir, "cir.lang"), ITEM_WORD, "c"),
+        .is_cxx = is_cxx(cir),
         .at = cir->module ? cir->module->at : cir->text,
         .constants_left = 16 * (size_t)(cir->end - cir->text),
     };

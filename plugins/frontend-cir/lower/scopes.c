@@ -89,9 +89,9 @@ static void set_personality(Lower *lower) {
     if (LLVMHasPersonalityFn(function->function))
         return;
     const Item *named = item_find(function->symbol->op->items, "personality");
-    const char *name = named           ? item_name(lower, named->first, ITEM_SYMBOL)->text
-                       : lower->is_cxx ? "__gxx_personality_v0"
-                                       : "__gcc_personality_v0";
+    const char *name = lower->is_c ? "__gcc_personality_v0" : "__gxx_personality_v0";
+    if (named)
+        name = item_name(lower, named->first, ITEM_SYMBOL)->text;
     LLVMSetPersonalityFn(
         function->function,
         runtime_function(lower, name, LLVMFunctionType(lower->i32, NULL, 0, true)));
@@ -144,11 +144,11 @@ LLVMValueRef start_unwind_entry(Lower *lower, Scope *scope) {
 }
 
 void terminate(Lower *lower, LLVMValueRef exception) {
-    if (lower->is_cxx) {
+    if (!lower->is_c) {
         LLVMValueRef object = LLVMBuildExtractValue(lower->builder, exception, 0, "");
         call_runtime(lower, "__cxa_begin_catch", lower->ptr, ARGUMENTS(object), NULL);
     }
-    call_runtime(lower, lower->is_cxx ? "_ZSt9terminatev" : "abort", lower->void_type, NO_ARGUMENTS,
+    call_runtime(lower, lower->is_c ? "abort" : "_ZSt9terminatev", lower->void_type, NO_ARGUMENTS,
                  NULL);
     LLVMBuildUnreachable(lower->builder);
     close_block(lower);

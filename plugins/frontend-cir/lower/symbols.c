@@ -111,7 +111,9 @@ static void declare_function(Lower *lower, Symbol *symbol, const Name *name) {
     const Item *convention = item_find(op->items, "cc");
     if (convention && !item_is(convention->first, ITEM_WORD, "c"))
         cir_fail(lower->cir, convention->at, "only the C calling convention is supported");
-    bool has_body = item_of_kind(op->items, ITEM_REGION) != NULL;
+    const Region *body;
+    op_regions(lower, op, 0, 1, &body);
+    bool has_body = body != NULL;
     const Signature *signature =
         has_body || can_be_called(symbol->type) ? signature_of(lower, symbol->type) : NULL;
     symbol->global = LLVMAddFunction(lower->module, name->text,

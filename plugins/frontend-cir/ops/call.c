@@ -72,7 +72,7 @@ static LLVMValueRef lower_call(Lower *lower, Op *op) {
     op->type = signature->result.type;
     bool is_tail = op_has(op, "musttail") && !row_of(op)->code;
 
-    Arguments arguments = {cir_alloc(lower->cir, signature->llvm_count, sizeof(LLVMValueRef)),
+    Arguments arguments = {cir_scratch(lower->cir, signature->llvm_count, sizeof(LLVMValueRef)),
                            signature->llvm_count};
     LLVMValueRef memory = NULL;
     if (returns_in_memory(signature)) {

@@ -231,18 +231,20 @@ static LLVMValueRef lower_case(Lower *lower, Op *op) {
     return NULL;
 }
 
+static Label *label_of(Lower *lower, const Op *op) {
+    return find_label(lower, lower->function.symbol, item_name(lower, op->items, ITEM_STRING));
+}
+
 static LLVMValueRef lower_label(Lower *lower, Op *op) {
-    LLVMBasicBlockRef block = label_block(lower, lower->function.symbol, op);
-    if (lower->function.flow.cleanup_depth || op_item(lower, op, ITEM_STRING) != op->items)
-        FAIL(lower, "a label cannot stand here");
-    start_block(lower, block);
+    if (lower->function.flow.cleanup_depth)
+        FAIL(lower, "a label in a cleanup is not supported");
+    start_block(lower, label_of(lower, op)->lowered);
     return NULL;
 }
 
 static LLVMValueRef lower_goto(Lower *lower, Op *op) {
-    Symbol *function = lower->function.symbol;
-    Op *label = find_label(lower, function->name, op_item(lower, op, ITEM_STRING)->name);
-    jump(lower, &(Target){label_block(lower, function, label), label->at});
+    const Label *label = label_of(lower, op);
+    jump(lower, &(Target){label->lowered, label->at ? label->at : op->at});
     return NULL;
 }
 

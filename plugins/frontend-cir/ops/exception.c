@@ -145,6 +145,7 @@ static void lower_handler(Lower *lower, const Handler *handler, LLVMValueRef exc
 }
 
 static LLVMValueRef lower_try(Lower *lower, Op *op) {
+
     Scope scope = {.begin = op->at + 1, .on_unwind = true, .try_op = op};
     const Region *body = op_item(lower, op, ITEM_REGION)->region;
     Target after = {.at = op->at};

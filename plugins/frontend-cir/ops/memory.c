@@ -6,9 +6,10 @@ static bool is_volatile(const Op *op) {
     return op_has(op, "volatile") || op_has(op, "is_volatile");
 }
 
+/* It comes first, so a later one is the user's own. */
 static bool is_return_variable(Lower *lower, const Op *op, Type *type) {
     const Item *name = op->items && op->items->kind == ITEM_LIST ? op->items->first : op->items;
-    return returns_in_memory(lower->function.signature) &&
+    return returns_in_memory(lower->function.signature) && !lower->function.has_return_variable &&
            type == lower->function.symbol->type->element && item_is(name, ITEM_STRING, "__retval");
 }
 
@@ -27,8 +28,10 @@ static LLVMValueRef lower_alloca(Lower *lower, Op *op) {
     }
     if (op->lowered)
         return op->lowered;
-    if (is_return_variable(lower, op, type) && align <= align_of(lower, type))
+    if (is_return_variable(lower, op, type) && align <= align_of(lower, type)) {
+        lower->function.has_return_variable = true;
         return lower->function.return_slot;
+    }
     return new_raw_slot(lower, layout->memory, align);
 }
 
@@ -112,6 +115,15 @@ static LLVMValueRef lower_load(Lower *lower, Op *op) {
                    layout->size);
 }
 
+static void store_aggregate(Lower *lower, const Op *op, uint64_t align) {
+    const Value *value = op->operands[0];
+    const Layout *layout = layout_of(lower, value->type);
+    if (is_nontrivial(lower, value->type) &&
+        (!value->definition || op_is(value->definition, "call")))
+        FAIL(lower, "this object may not be moved, and its place was not known when it was made");
+    copy_as(lower, op, operand(op, 1), align, operand(op, 0), layout->align, layout->size);
+}
+
 static LLVMValueRef lower_store(Lower *lower, Op *op) {
     Type *type = operand_type(op, 0);
     const Layout *layout = layout_of(lower, type);
@@ -122,7 +134,7 @@ static LLVMValueRef lower_store(Lower *lower, Op *op) {
             lower, op,
             store_raw(lower, to_stored(lower, type, operand(op, 0)), operand(op, 1), align));
     else if (operand(op, 0) != operand(op, 1))
-        copy_as(lower, op, operand(op, 1), align, operand(op, 0), layout->align, layout->size);
+        store_aggregate(lower, op, align);
     return NULL;
 }
 

@@ -185,7 +185,7 @@ void check_items(Lower *lower, const Op *op) {
         /* <{...}> holds attributes just as {...} does. */
         const Item *inner = item->kind == ITEM_LIST && item->first ? item->first : item;
         if (item->kind == ITEM_WORD) {
-            if (!allows(row_of(op), "?") || item->first)
+            if (item->first || !row_of(op)->items || *row_of(op)->items != '?')
                 check_word(lower, op, item);
         } else if (inner->kind == ITEM_DICTIONARY && !inner->owner && !op_is(op, "asm")) {
             FOR_EACH_ITEM (entry, inner->first)
@@ -328,7 +328,7 @@ uint64_t op_alignment(Lower *lower, const Op *op, uint64_t fallback) {
 }
 
 Arguments op_arguments(Lower *lower, const Op *op) {
-    Arguments arguments = {cir_alloc(lower->cir, op->operand_count + 1, sizeof(LLVMValueRef)),
+    Arguments arguments = {cir_scratch(lower->cir, op->operand_count + 1, sizeof(LLVMValueRef)),
                            op->operand_count};
     for (uint32_t i = 0; i < op->operand_count; i++) {
         require(lower, op, !is_aggregate(operand_type(op, i)));

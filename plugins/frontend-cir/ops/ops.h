@@ -18,7 +18,7 @@
  *
  * `items` are the words that may appear, and these signs for other items: # attribute, @ symbol,
  * " string, 0 number, [ list, ^ block, { region, () attributes of functions and parameters,
- * ? words that `lower` checks. */
+ * a leading ? any plain word, which `lower` checks. */
 enum {
     AS_FIRST = '1',  /* the type of that operand */
     AS_SECOND = '2', /* likewise */

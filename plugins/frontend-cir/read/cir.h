@@ -2,7 +2,10 @@
  *
  * ClangIR's syntax changes monthly, but mostly in punctuation and order. So the reader has no
  * grammar per operation. It sorts what an operation prints into operands, types and other items,
- * and the operation's row in ops/ says which of them are allowed. */
+ * and the operation's row in ops/ says which of them are allowed.
+ *
+ * The bodies of functions are read later, one at a time and into the same memory, which therefore
+ * stays small and in the cache. */
 #ifndef MTLC_CIR_H
 #define MTLC_CIR_H
 
@@ -79,9 +82,26 @@ typedef struct {
 } Value;
 
 typedef struct {
-    Block *first;
+    Name *name;
+    Type *type;
+} Parameter;
+
+typedef struct {
+    Block *first; /* NULL for the body of a function, until cir_read_body */
     const char *begin, *end;
+    Parameter *parameters; /* of such a body */
+    size_t parameter_count;
 } Region;
+
+typedef struct {
+    const char *at; /* of its cir.label; NULL if none has been read */
+    void *lowered;  /* the lowering's */
+    bool is_addressed;
+} Label;
+
+typedef struct {
+    char *next, *end;
+} Room;
 
 typedef enum {
     ITEM_WORD,      /* `name`, `name(children)` or `name = child` */
@@ -156,7 +176,10 @@ typedef struct {
     const char *error_at;
 
     Pool pool;
-    char *room, *room_end;
+    Room room, body_room;
+    Pool body_pool; /* the first entry is kept from body to body */
+    bool is_in_body;
+    struct Reader *reader;
     struct NameSlot {
         Name *name;
         uint64_t hash;
@@ -170,6 +193,10 @@ void cir_destroy(Cir *cir);
 /* False on failure. Only operations whose Name has a meaning are accepted. */
 bool cir_read(Cir *cir);
 
+/* Reads the body of a cir.func, or fails. It lasts until cir_drop_bodies. */
+const Region *cir_read_body(Cir *cir, const Op *function);
+void cir_drop_bodies(Cir *cir);
+
 /* Records an error and jumps to `on_failure`. All memory is the pool's, so nothing leaks. */
 _Noreturn void cir_fail(Cir *cir, const char *at, const char *format, ...) PRINTF_LIKE(3);
 /* Adds "path:line:column: error: ...", with the line and a caret. */
@@ -177,6 +204,8 @@ void cir_describe_error(const Cir *cir, const char *path, Buffer *out);
 
 /* Zeroed, and freed with `cir`. */
 void *cir_alloc(Cir *cir, size_t count, size_t size) __attribute__((returns_nonnull));
+/* The same, but after cir_read_body it lasts only as long as the body. */
+void *cir_scratch(Cir *cir, size_t count, size_t size) __attribute__((returns_nonnull));
 /* VEC_PUSH, for a vector that is freed with `cir`. */
 #define CIR_PUSH(cir, vec, ...)                                                                    \
     ((vec).count == (vec).capacity                                                                 \
@@ -190,16 +219,19 @@ Name *cir_name(Cir *cir, const void *text, size_t length) __attribute__((returns
 
 typedef enum {
     MEMO_LABEL,
-    MEMO_ADDRESS_TAKEN,
+
     MEMO_INTRINSIC,
     MEMO_FILE,
     MEMO_ATTRIBUTES,
     MEMO_CONSTRUCTED
 } Memo;
-/* A place, NULL at first, to remember something about a pair of pointers. MEMO_LABEL has the
- * cir.label operation for the names of a function and a label. */
+/* A place, NULL at first, to remember something about a pair of pointers. */
 void **cir_memo(Cir *cir, Memo table, const void *first, const void *second);
 
+Label *cir_label(Cir *cir, const Name *function, const Name *label);
+
+/* Incomplete until a definition is read. */
+Type *type_record(Cir *cir, Name *name);
 Type *type_int(Cir *cir, uint32_t bits, bool is_signed);
 Type *type_pointer(Cir *cir, Type *pointee);
 Type *type_array(Cir *cir, Type *element, uint64_t count);

@@ -2,7 +2,7 @@
 #include "reader.h"
 
 static Item *new_item(Reader *reader, ItemKind kind) {
-    Item *item = cir_alloc(reader->cir, 1, sizeof(*item));
+    Item *item = cir_scratch(reader->cir, 1, sizeof(*item));
     item->kind = kind;
     item->at = reader->at;
     return item;
@@ -86,7 +86,7 @@ static Item *copy_item(Reader *reader, const Item *model, const char *at) {
 static Item *read_attribute(Reader *reader) {
     const char *at = reader->at;
     Name *name = read_name(reader);
-    if (name->meaning && !text_starts_with(name->text, "#loc"))
+    if (name->meaning && !starts_location_alias(at))
         return copy_item(reader, name->meaning, at);
     if (!memchr(name->text, '.', name->length) && *reader->at != '<')
         cir_fail(reader->cir, at, "unknown attribute '%s'", name->text);
@@ -113,11 +113,14 @@ static Item *read_dictionary(Reader *reader) {
         reader->at = end + 1;
         return copy_item(reader, text->meaning, at);
     }
+    /* It outlives the body, since what is remembered about it does. */
+    bool is_in_body = reader->cir->is_in_body;
+    reader->cir->is_in_body = false;
     Item *item = new_item(reader, ITEM_DICTIONARY);
     read_children(reader, &item->first);
-    if (text && reader->at == end + 1 && !memchr(at, '%', text->length) &&
-        !memchr(at, '^', text->length))
+    if (text && reader->at == end + 1)
         text->meaning = copy_item(reader, item, at);
+    reader->cir->is_in_body = is_in_body;
     return item;
 }
 
@@ -157,10 +160,10 @@ Item *read_item(Reader *reader) {
         if (*++reader->at != '"' && !is_word_start(*reader->at))
             expected(reader, "a symbol's name");
         item->name = *reader->at == '"' ? read_string(reader) : read_name(reader);
-    } else if (c == '%' && reader->region) {
+    } else if (c == '%' && reader->cir->is_in_body) {
         item = new_item(reader, ITEM_VALUE);
         item->value = read_operand(reader);
-    } else if (c == '^' && reader->region) {
+    } else if (c == '^' && reader->cir->is_in_body) {
         item = new_item(reader, ITEM_BLOCK);
         item->block = read_successor(reader);
         if (*reader->at == '(')
@@ -171,11 +174,33 @@ Item *read_item(Reader *reader) {
     return item;
 }
 
-static Location *location_alias(Reader *reader) {
-    const char *at = reader->at;
+/* Printers number their locations, and most of a file's names would be these. */
+static Location *numbered_location(Reader *reader) {
+    enum { PAGE = 256 };
+    const char *at = reader->at + strlen("#loc");
+    size_t number = 0, limit = (size_t)(reader->cir->end - reader->cir->text) / 8;
+    if (*at == '0')
+        return NULL;
+    for (; is_digit(*at) && number < limit; at++)
+        number = 10 * number + (size_t)(*at - '0');
+    if (number >= limit || word_characters[(unsigned char)*at] || *at == '-')
+        return NULL;
+    while (reader->location_pages.count <= number / PAGE)
+        CIR_PUSH(reader->cir, reader->location_pages, NULL);
+    Location **page = &reader->location_pages.items[number / PAGE];
+    if (!*page)
+        *page = cir_alloc(reader->cir, PAGE, sizeof(**page));
+    reader->at = at;
+    return &(*page)[number % PAGE];
+}
+
+Location *read_location_alias(Reader *reader) {
+    if (!starts_location_alias(reader->at))
+        expected(reader, "a name that starts with '#loc'");
+    Location *location = numbered_location(reader);
+    if (location)
+        return location;
     Name *name = read_name(reader);
-    if (!text_starts_with(name->text, "#loc"))
-        cir_fail(reader->cir, at, "the name of a location starts with '#loc'");
     if (!name->meaning)
         name->meaning = cir_alloc(reader->cir, 1, sizeof(Location));
     return name->meaning;
@@ -204,7 +229,7 @@ static void read_place(Reader *reader, Location *location) {
     Location others = {0};
     descend(reader);
     if (peek(reader) == '#') {
-        location->same_as = location_alias(reader);
+        location->same_as = read_location_alias(reader);
     } else if (peek(reader) == '"') {
         read_file_location(reader, location);
     } else if (accept_word(reader, "fused")) {
@@ -240,5 +265,5 @@ const Location *read_optional_location(Reader *reader) {
     read_location(reader, &location);
     if (location.same_as)
         return location.same_as;
-    return memcpy(cir_alloc(reader->cir, 1, sizeof(location)), &location, sizeof(location));
+    return memcpy(cir_scratch(reader->cir, 1, sizeof(location)), &location, sizeof(location));
 }

@@ -2,6 +2,7 @@
 #include "reader.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
+#define NAME_OF(cir, literal) cir_name(cir, literal, sizeof(literal) - 1)
 
 /* Gives `name` a meaning until the current region ends. */
 static void bind(Reader *reader, Name *name, void *meaning, void *afterwards) {
@@ -10,7 +11,7 @@ static void bind(Reader *reader, Name *name, void *meaning, void *afterwards) {
 }
 
 static Value *define_value(Reader *reader, Name *name, const char *at) {
-    Value *value = name->meaning ? name->meaning : cir_alloc(reader->cir, 1, sizeof(Value));
+    Value *value = name->meaning ? name->meaning : cir_scratch(reader->cir, 1, sizeof(Value));
     if (value->is_defined)
         cir_fail(reader->cir, at, "'%s' is defined twice", name->text);
     value->is_defined = true;
@@ -23,7 +24,7 @@ Value *read_operand(Reader *reader) {
     Name *name = read_name(reader);
     /* In flattened text, a block may come before the one that defines what it uses. */
     if (!name->meaning) {
-        name->meaning = cir_alloc(reader->cir, 1, sizeof(Value));
+        name->meaning = cir_scratch(reader->cir, 1, sizeof(Value));
         CIR_PUSH(reader->cir, reader->early_uses, (EarlyUse){name->meaning, at});
     }
     Value *value = name->meaning;
@@ -44,7 +45,7 @@ Block *read_successor(Reader *reader) {
     Name *name = read_name(reader);
     Block *block = name->meaning;
     if (!block || block->region != reader->region) {
-        block = cir_alloc(reader->cir, 1, sizeof(*block));
+        block = cir_scratch(reader->cir, 1, sizeof(*block));
         block->region = reader->region;
         bind(reader, name, block, name->meaning);
         block->first_mention = at;
@@ -63,7 +64,7 @@ static Type *read_argument(Reader *reader) {
 }
 
 static void *copy_pointers(Reader *reader, void *const *stack, size_t from, size_t count) {
-    void **copy = cir_alloc(reader->cir, count, sizeof(*copy));
+    void **copy = cir_scratch(reader->cir, count, sizeof(*copy));
     return count ? memcpy(copy, stack + from, count * sizeof(*copy)) : copy;
 }
 
@@ -118,12 +119,12 @@ static void check_early_uses(Reader *reader) {
 /* { OP* (BLOCK-HEADER OP*)* }, whose first block takes any arguments that were read since `scope`.
  */
 static Region *read_region(Reader *reader, size_t scope) {
-    Region *outer = reader->region, *region = cir_alloc(reader->cir, 1, sizeof(*region));
+    Region *outer = reader->region, *region = cir_scratch(reader->cir, 1, sizeof(*region));
     region->begin = reader->at++;
     reader->region = region;
     descend(reader);
-    Block *block = region->first =
-        peek(reader) == '^' ? read_block_header(reader) : cir_alloc(reader->cir, 1, sizeof(Block));
+    Block *block = region->first = peek(reader) == '^' ? read_block_header(reader)
+                                                       : cir_scratch(reader->cir, 1, sizeof(Block));
     take_arguments(reader, block);
     for (char c; (c = peek(reader)) != '}';) {
         if (!c)
@@ -141,6 +142,60 @@ static Region *read_region(Reader *reader, size_t scope) {
     reader->depth--;
     reader->region = outer;
     end_scope(reader, scope);
+    return region;
+}
+
+/* The end of the braces that open at `at`, or NULL if they do not close. */
+static const char *closing_brace(const char *at) {
+    for (size_t open = 0;; at++) {
+        at += strcspn(at, "{}\"/");
+        if (*at == '"') {
+            while (*(at += 1 + strcspn(at + 1, "\"\\\n")) == '\\' && at[1])
+                at++;
+            if (*at != '"')
+                return NULL;
+        } else if (*at == '/') {
+            at += at[1] == '/' ? strcspn(at, "\n\r") - 1 : 0;
+        } else if (!*at || (open += *at == '{' ? 1 : -1) == 0) {
+            return *at ? at : NULL;
+        }
+    }
+}
+
+/* Notes where a function's body is and what its parameters are called, for cir_read_body. */
+static Region *skip_body(Reader *reader, size_t scope) {
+    Region *region = cir_alloc(reader->cir, 1, sizeof(*region));
+    region->begin = reader->at;
+    if (!(region->end = closing_brace(reader->at))) {
+        /* Reading it finds the mistake. */
+        reader->cir->is_in_body = true;
+        read_region(reader, scope);
+        expected(reader, "'}'");
+    }
+    region->parameter_count = reader->shadowed.count - scope;
+    region->parameters = cir_alloc(reader->cir, region->parameter_count, sizeof(Parameter));
+    for (size_t i = 0; i < region->parameter_count; i++) {
+        Name *name = reader->shadowed.items[scope + i].name;
+        region->parameters[i] = (Parameter){name, ((const Value *)name->meaning)->type};
+    }
+    end_scope(reader, scope);
+    reader->at = region->end + 1;
+    return region;
+}
+
+const Region *cir_read_body(Cir *cir, const Op *function) {
+    Reader *reader = cir->reader;
+    const Region *skipped = item_of_kind(function->items, ITEM_REGION)->region;
+    cir->is_in_body = true;
+    reader->at = skipped->begin;
+    reader->function = item_of_kind(function->items, ITEM_SYMBOL)->name;
+    for (size_t i = 0; i < skipped->parameter_count; i++) {
+        Value *value = define_value(reader, skipped->parameters[i].name, function->at);
+        value->type = skipped->parameters[i].type;
+        CIR_PUSH(cir, reader->arguments, value);
+    }
+    const Region *region = read_region(reader, 0);
+    check_early_uses(reader);
     return region;
 }
 
@@ -173,7 +228,7 @@ static bool starts_statement(const char *at, bool starts_line) {
     case '"':
         return starts_line;
     default:
-        return (*at == 'c' && text_starts_with(at, "cir.")) ||
+        return starts_with(at, "cir.") ||
                (starts_line && is_word_start(*at) &&
                 (is_word(at, "module") || memchr(at, '.', (size_t)(word_end(at) - at))));
     }
@@ -200,10 +255,10 @@ static void read_braces(Reader *reader, Statement *statement, bool follows_type)
         add_item(statement, read_item(reader));
         statement->last->owner = (uint32_t)(reader->types.count - statement->type_base);
     } else if (starts_region(reader->at)) {
-        Item *item = cir_alloc(reader->cir, 1, sizeof(*item));
+        Item *item = cir_scratch(reader->cir, 1, sizeof(*item));
         *item = (Item){.kind = ITEM_REGION, .at = reader->at};
-        item->region = read_region(reader, statement->has_arguments ? statement->scope
-                                                                    : reader->shadowed.count);
+        item->region = (reader->region ? read_region : skip_body)(
+            reader, statement->has_arguments ? statement->scope : reader->shadowed.count);
         statement->has_arguments = false;
         add_item(statement, item);
     } else {
@@ -227,8 +282,8 @@ static bool read_prefixed(Reader *reader, Statement *statement) {
     return false;
 }
 
-static bool has_region_arguments(const Op *op) {
-    return text_equals(op->name->text, "cir.func") || text_equals(op->name->text, "cir.try");
+static bool has_region_arguments(const Reader *reader, const Op *op) {
+    return op->name == reader->func_op || op->name == reader->try_op;
 }
 
 /* Returns false for anything but punctuation. */
@@ -254,7 +309,7 @@ static void read_part(Reader *reader, Statement *statement) {
     char c = *reader->at;
     if (read_punctuation(reader, statement))
         return;
-    if (c == '%' && !(statement->open_parentheses && has_region_arguments(statement->op))) {
+    if (c == '%' && !(statement->open_parentheses && has_region_arguments(reader, statement->op))) {
         read_operand(reader);
     } else if (c == '%' || starts_type(reader->at)) {
         if (c == '%' && !statement->has_arguments) {
@@ -269,13 +324,11 @@ static void read_part(Reader *reader, Statement *statement) {
     } else if (c == '{') {
         read_braces(reader, statement, follows_type);
     } else if (c == '.' && accept_word(reader, "...")) {
-        Item *item = cir_alloc(reader->cir, 1, sizeof(*item));
-        *item = (Item){.at = reader->at - 3, .name = cir_name(reader->cir, "...", 3)};
+        Item *item = cir_scratch(reader->cir, 1, sizeof(*item));
+        *item = (Item){.at = reader->at - 3, .name = NAME_OF(reader->cir, "...")};
         add_item(statement, item);
     } else if (!read_prefixed(reader, statement)) {
         add_item(statement, read_item(reader));
-        if (!reader->region && statement->last->kind == ITEM_SYMBOL)
-            reader->function = statement->last->name;
     }
 }
 
@@ -320,17 +373,17 @@ static void read_op_parts(Reader *reader, Op *op) {
 static void note_label(Reader *reader, Op *op) {
     if (!op->items || op->items->kind != ITEM_STRING)
         return;
-    void **label = cir_memo(reader->cir, MEMO_LABEL, reader->function, op->items->name);
-    if (*label)
+    Label *label = cir_label(reader->cir, reader->function, op->items->name);
+    if (label->at && label->at != op->at)
         cir_fail(reader->cir, op->at, "the label '%s' is defined twice", op->items->name->text);
-    *label = op;
+    label->at = op->at;
 }
 
 /* (%a (:2 | , %b)? =)? NAME PARTS */
 static Op *read_op(Reader *reader) {
     Cir *cir = reader->cir;
     const char *start = reader->at;
-    Op *op = cir_alloc(cir, 1, sizeof(*op));
+    Op *op = cir_scratch(cir, 1, sizeof(*op));
     Name *names[2] = {0};
     bool is_pair = false;
     if (*start == '%') {
@@ -354,7 +407,7 @@ static Op *read_op(Reader *reader) {
 
     for (size_t i = 0; i < COUNT_OF(names) && (names[i] || is_pair); i++) {
         op->results[i] =
-            names[i] ? define_value(reader, names[i], start) : cir_alloc(cir, 1, sizeof(Value));
+            names[i] ? define_value(reader, names[i], start) : cir_scratch(cir, 1, sizeof(Value));
         op->results[i]->definition = op;
     }
     if (op->name == reader->label_op)
@@ -365,20 +418,19 @@ static Op *read_op(Reader *reader) {
 /* !name = TYPE | #name = ATTRIBUTE | #locN = loc(...) */
 static void read_alias(Reader *reader) {
     const char *at = reader->at;
+    if (starts_location_alias(at)) {
+        Location *location = read_location_alias(reader);
+        expect(reader, '=');
+        if (!accept_word(reader, "loc"))
+            expected(reader, "a location");
+        read_location(reader, location);
+        return;
+    }
     Name *name = read_name(reader);
     expect(reader, '=');
-    if (text_starts_with(name->text, "#loc")) {
-        if (!name->meaning)
-            name->meaning = cir_alloc(reader->cir, 1, sizeof(Location));
-        if (accept_word(reader, "loc"))
-            read_location(reader, name->meaning);
-        else
-            expected(reader, "a location");
-    } else if (name->meaning || memchr(name->text, '.', name->length)) {
+    if (name->meaning || memchr(name->text, '.', name->length))
         cir_fail(reader->cir, at, "'%s' is defined already", name->text);
-    } else {
-        name->meaning = *at == '!' ? (void *)read_type(reader) : (void *)read_item(reader);
-    }
+    name->meaning = *at == '!' ? (void *)read_type(reader) : (void *)read_item(reader);
 }
 
 static Op **read_symbol(Reader *reader, Op **link) {
@@ -394,7 +446,7 @@ static Op **read_module(Reader *reader, Op **link) {
     Cir *cir = reader->cir;
     if (cir->module || cir->symbols)
         cir_fail(cir, reader->at, "a file holds one module, and nothing beside it");
-    cir->module = cir_alloc(cir, 1, sizeof(Op));
+    cir->module = cir_scratch(cir, 1, sizeof(Op));
     cir->module->at = reader->at;
     cir->module->name = read_name(reader);
     Statement statement = {.op = cir->module, .link = &cir->module->items};
@@ -439,7 +491,12 @@ static void read_file(Reader *reader) {
 bool cir_read(Cir *cir) {
     if (setjmp(cir->on_failure))
         return false;
-    read_file(&(Reader){
-        .cir = cir, .at = cir->text, .label_op = cir_name(cir, "cir.label", strlen("cir.label"))});
+    cir->reader = cir_alloc(cir, 1, sizeof(Reader));
+    *cir->reader = (Reader){.cir = cir,
+                            .at = cir->text,
+                            .func_op = NAME_OF(cir, "cir.func"),
+                            .try_op = NAME_OF(cir, "cir.try"),
+                            .label_op = NAME_OF(cir, "cir.label")};
+    read_file(cir->reader);
     return true;
 }

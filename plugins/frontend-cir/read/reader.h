@@ -16,14 +16,15 @@ typedef struct {
     const char *at;
 } EarlyUse;
 
-typedef struct {
+typedef struct Reader {
     Cir *cir;
     const char *at;
     unsigned depth;
     Op *op;               /* the innermost one being read */
     Region *region;       /* likewise */
-    const Name *function; /* the last symbol at the top level */
-    const Name *label_op;
+    const Name *function; /* whose body is being read */
+    const Name *func_op, *try_op, *label_op;
+    VEC(Location *) location_pages;
 
     /* Stacks: each nested thing being read owns the entries above those it found. */
     VEC(Value *) operands;
@@ -80,10 +81,20 @@ static inline bool accept(Reader *reader, char c) {
     return true;
 }
 
+/* For a short literal, which the compiler unrolls. */
+static inline bool starts_with(const char *at, const char *prefix) {
+    for (size_t i = 0; i < strlen(prefix); i++)
+        if (at[i] != prefix[i])
+            return false;
+    return true;
+}
+
 static inline bool is_word(const char *at, const char *word) {
-    size_t length = strlen(word);
-    return *at == *word && strncmp(at, word, length) == 0 &&
-           !word_characters[(unsigned char)at[length]];
+    return starts_with(at, word) && !word_characters[(unsigned char)at[strlen(word)]];
+}
+
+static inline bool starts_location_alias(const char *at) {
+    return starts_with(at, "#loc");
 }
 
 static inline bool accept_word(Reader *reader, const char *word) {
@@ -109,11 +120,12 @@ bool starts_type(const char *at);
 Type *read_type(Reader *reader);
 
 Item *read_item(Reader *reader);
+Location *read_location_alias(Reader *reader);
 /* After the word `loc`. */
 void read_location(Reader *reader, Location *location);
 const Location *read_optional_location(Reader *reader);
 
-/* Each adds what it reads to the operation. */
+/* Also adds it to the operation's operands. */
 Value *read_operand(Reader *reader);
 Block *read_successor(Reader *reader);
 

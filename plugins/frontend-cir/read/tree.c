@@ -17,22 +17,45 @@ Cir *cir_create(const char *text, size_t size) {
 
 void cir_destroy(Cir *cir) {
     pool_destroy(&cir->pool);
+    pool_destroy(&cir->body_pool);
     free(cir->names);
     free(cir->error.data);
     free(cir);
 }
 
-void *cir_alloc(Cir *cir, size_t count, size_t size) {
-    enum { CHUNK = 1 << 16 };
+enum { CHUNK = 1 << 17 };
+
+static void *take(Pool *pool, Room *room, size_t count, size_t size) {
     size_t bytes = (count * size + 7) & ~(size_t)7;
-    if (bytes > CHUNK / 8)
-        return pool_alloc(&cir->pool, count, size);
-    if (!cir->room || bytes > (size_t)(cir->room_end - cir->room)) {
-        cir->room = pool_alloc(&cir->pool, CHUNK, 1);
-        cir->room_end = cir->room + CHUNK;
+    if (!room->next || (bytes > (size_t)(room->end - room->next) && bytes <= CHUNK / 8)) {
+        room->next = pool_alloc(pool, CHUNK, 1);
+        room->end = room->next + CHUNK;
     }
-    cir->room += bytes;
-    return cir->room - bytes;
+    if (bytes > CHUNK / 8)
+        return pool_alloc(pool, count, size);
+    room->next += bytes;
+    return room->next - bytes;
+}
+
+void *cir_alloc(Cir *cir, size_t count, size_t size) {
+    return take(&cir->pool, &cir->room, count, size);
+}
+
+void *cir_scratch(Cir *cir, size_t count, size_t size) {
+    return cir->is_in_body ? take(&cir->body_pool, &cir->body_room, count, size)
+                           : cir_alloc(cir, count, size);
+}
+
+void cir_drop_bodies(Cir *cir) {
+    Pool *pool = &cir->body_pool;
+    cir->is_in_body = false;
+    if (!pool->count)
+        return;
+    char *first = pool->items[0];
+    memset(first, 0, pool->count == 1 ? (size_t)(cir->body_room.next - first) : CHUNK);
+    while (pool->count > 1)
+        free(pool->items[--pool->count]);
+    cir->body_room = (Room){first, first + CHUNK};
 }
 
 void *cir_grow(Cir *cir, const void *items, size_t *capacity, size_t size) {
@@ -93,6 +116,11 @@ Name *cir_name(Cir *cir, const void *text, size_t length) {
 void **cir_memo(Cir *cir, Memo table, const void *first, const void *second) {
     const uintptr_t key[] = {table, (uintptr_t)first, (uintptr_t)second};
     return &cir_name(cir, key, sizeof(key))->meaning;
+}
+
+Label *cir_label(Cir *cir, const Name *function, const Name *label) {
+    void **known = cir_memo(cir, MEMO_LABEL, function, label);
+    return *known ? *known : (*known = cir_alloc(cir, 1, sizeof(Label)));
 }
 
 void cir_fail(Cir *cir, const char *at, const char *format, ...) {

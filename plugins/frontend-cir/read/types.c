@@ -40,6 +40,14 @@ Type *type_int(Cir *cir, uint32_t bits, bool is_signed) {
     return intern(cir, (Type){.kind = TYPE_INT, .bits = bits, .is_signed = is_signed});
 }
 
+Type *type_record(Cir *cir, Name *name) {
+    if (!name->record) {
+        name->record = cir_alloc(cir, 1, sizeof(Type));
+        *name->record = (Type){.kind = TYPE_STRUCT, .name = name, .is_incomplete = true};
+    }
+    return name->record;
+}
+
 Type *type_pointer(Cir *cir, Type *pointee) {
     if (!pointee->pointer) {
         pointee->pointer = cir_alloc(cir, 1, sizeof(Type));
@@ -195,14 +203,8 @@ static Type *read_record_of_kind(Reader *reader, TypeKind kind) {
     const char *at = reader->at;
     Type model = {.kind = kind}, *record = NULL;
     accept_word(reader, "class");
-    if (peek(reader) == '"') {
-        Name *name = read_string(reader);
-        if (!name->record) {
-            name->record = cir_alloc(reader->cir, 1, sizeof(Type));
-            *name->record = (Type){.kind = kind, .name = name, .is_incomplete = true};
-        }
-        record = name->record;
-    }
+    if (peek(reader) == '"')
+        record = type_record(reader->cir, read_string(reader));
     model.is_packed = accept_word(reader, "packed");
     model.is_padded = accept_word(reader, "padded");
     if (!record || (!accept_word(reader, "incomplete") && peek(reader) == '{')) {

@@ -42,10 +42,7 @@ def repeated(text: str, size: int) -> str:
     copies = range(1, size // (len(body) + len(places)))
     count = 1 + places.count("\n")
     return "".join(
-        lines[:end]
-        + renamed(body, copies, count)
-        + lines[end:]
-        + renamed(places, copies, count)
+        lines[:end] + renamed(body, copies, count) + lines[end:] + renamed(places, copies, count)
     )
 
 

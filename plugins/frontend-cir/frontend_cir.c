@@ -43,7 +43,8 @@ static void record_runtime(const MtlcHost *host, Runtime runtime) {
 static MtlcStatus lower_text(const MtlcHost *host, const char *name, const Buffer *text) {
     LowerOptions options = {
         .line_tables =
-            host->option_bool(host, "line_tables") && !list_contains(host->flags(host), "-g0"),
+            host->setting(host, MTLC_SETTING_LOCATIONS) ||
+            (host->option_bool(host, "line_tables") && !list_contains(host->flags(host), "-g0")),
         .keep_no_inline = host->option_bool(host, "keep_no_inline"),
     };
     LLVMContextRef context = ir_context_create(host);

@@ -23,8 +23,9 @@ static bool mentions_cir(const char *text) {
         if (text_starts_with(at, "//")) {
             at += strcspn(at, "\n") - 1;
         } else if (*at == '"') {
-            while (at[1] && *++at != '"')
-                at += *at == '\\' && at[1];
+            while (at[1] && at[1] != '"')
+                at += at[1] == '\\' && at[2] ? 2 : 1;
+            at += at[1] != '\0';
         } else if (text_starts_with(at, "cir.") &&
                    (at == text || isspace((unsigned char)at[-1]) || strchr("!#{", at[-1]))) {
             return true;

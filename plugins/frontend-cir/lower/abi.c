@@ -4,7 +4,7 @@
 enum { INTEGER_REGISTERS = 6, SSE_REGISTERS = 8, LARGEST_IN_REGISTERS = 64 };
 
 /* In the order in which one overrides another within an eightbyte. */
-typedef enum {
+enum {
     CLASS_NONE,
     CLASS_SSE_UP,
     CLASS_FLOAT,
@@ -14,11 +14,12 @@ typedef enum {
     CLASS_POINTER,
     CLASS_INTEGER,
     CLASS_MEMORY,
-} Class;
+};
+typedef uint8_t Class;
 
 /* The class of each byte, from which that of an eightbyte at any offset follows. */
 typedef struct Bytes {
-    uint8_t classes[LARGEST_IN_REGISTERS];
+    Class classes[LARGEST_IN_REGISTERS];
     uint64_t align; /* that its scalars need; a record that denies it goes in memory */
 } Bytes;
 

@@ -163,7 +163,7 @@ static LLVMValueRef offset_constant(Lower *lower, const Item *attribute) {
                       (uint64_t)item_integer(lower, attribute->first->next));
 }
 
-LLVMValueRef label_address(Lower *lower, const Name *function, const Name *name) {
+static LLVMValueRef address_of_label(Lower *lower, const Name *function, const Name *name) {
     Symbol *symbol = find_symbol(lower, function);
     Label *label = find_label(lower, symbol, name);
     if (!label->is_addressed)
@@ -172,14 +172,13 @@ LLVMValueRef label_address(Lower *lower, const Name *function, const Name *name)
     return LLVMBlockAddress(symbol->global, label->lowered);
 }
 
-/* @function, "label" */
-static LLVMValueRef label_in(Lower *lower, const Item *pair) {
+LLVMValueRef label_address(Lower *lower, const Item *pair) {
     const Name *function = item_name(lower, pair, ITEM_SYMBOL);
-    return label_address(lower, function, item_name(lower, pair->next, ITEM_STRING));
+    return address_of_label(lower, function, item_name(lower, pair->next, ITEM_STRING));
 }
 
 static LLVMValueRef label_constant(Lower *lower, const Item *attribute) {
-    return label_in(lower, attribute->first);
+    return label_address(lower, attribute->first);
 }
 
 /* block_addr_diff<@f, "a", "b"> or block_addr_diff<<@f, "a">, <@f, "b">> */
@@ -187,11 +186,12 @@ static LLVMValueRef label_difference(Lower *lower, const Item *attribute) {
     const Item *first = attribute->first;
     LLVMValueRef from, to;
     if (first && first->kind == ITEM_LIST && first->next) {
-        to = label_in(lower, first->first);
-        from = label_in(lower, first->next->first);
+        to = label_address(lower, first->first);
+        from = label_address(lower, first->next->first);
     } else {
-        to = label_in(lower, first);
-        from = label_address(lower, first->name, item_name(lower, first->next->next, ITEM_STRING));
+        to = label_address(lower, first);
+        from =
+            address_of_label(lower, first->name, item_name(lower, first->next->next, ITEM_STRING));
     }
     LLVMValueRef difference =
         LLVMConstSub(LLVMConstPtrToInt(to, lower->i64), LLVMConstPtrToInt(from, lower->i64));

@@ -186,7 +186,8 @@ LLVMValueRef constant_integer(Lower *lower, const Item *item, Type *type);
 LLVMValueRef constant_value(Lower *lower, const Item *attribute);
 /* As it lies in memory. Its LLVM type may differ from the layout's, but not its offsets. */
 LLVMValueRef constant_memory(Lower *lower, const Item *attribute);
-LLVMValueRef label_address(Lower *lower, const Name *function, const Name *name);
+/* From the items `@function, "label"`. */
+LLVMValueRef label_address(Lower *lower, const Item *pair);
 
 /* build.c */
 LLVMValueRef int32(Lower *lower, int64_t number);

@@ -47,7 +47,7 @@ Runtime cir_runtime(const Cir *cir) {
         return RUNTIME_NONE;
     Runtime runtime = RUNTIME_ANY_CXX;
     for (const Op *op = cir->symbols; op; op = op->next) {
-        const char *name = name_of(op)->text;
+        const char *name = ((const Symbol *)op->lowered)->name->text;
         if (strstr(name, "St3__1"))
             return RUNTIME_LIBCXX;
         if (strstr(name, "__cxx11") || strstr(name, "__gnu_cxx") || text_equals(name, "_ZSt4cout"))

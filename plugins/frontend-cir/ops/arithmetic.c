@@ -99,7 +99,7 @@ static LLVMValueRef lower_shift(Lower *lower, Op *op) {
 static LLVMValueRef compare(Lower *lower, const Op *op, Type *type, LLVMValueRef left,
                             LLVMValueRef right) {
     static const struct {
-        LLVMIntPredicate of_signed, of_unsigned;
+        unsigned of_signed, of_unsigned; /* LLVMIntPredicate, or 0 */
         LLVMRealPredicate of_float;
     } predicates[] = {
         {LLVMIntSLT, LLVMIntULT, LLVMRealOLT},

@@ -51,7 +51,7 @@ static LLVMValueRef lower_exchange(Lower *lower, Op *op) {
 /* How memory is updated, and how the new value follows from the old. */
 typedef struct {
     LLVMAtomicRMWBinOp how;
-    LLVMOpcode opcode;
+    unsigned opcode; /* LLVMOpcode, or 0 */
     const char *intrinsic;
 } Update;
 
@@ -79,14 +79,15 @@ static LLVMValueRef lower_fetch(Lower *lower, Op *op) {
     const Update *row = &updates[op_choice(lower, op->items, UPDATES)]
                                 [op->type->kind == TYPE_FLOAT ? 2 : !op->type->is_signed];
     bool gives_old = op_has(op, "fetch_first");
-    require(lower, op,
-            row->how != LLVMAtomicRMWBinOpXchg && (gives_old || row->opcode || row->intrinsic));
+    require(lower, op, row->how != LLVMAtomicRMWBinOpXchg);
     LLVMValueRef old = update(lower, op, row->how, op->type, operand(op, 1));
     if (gives_old)
         return old;
     if (row->intrinsic)
         return call_intrinsic(lower, row->intrinsic, LLVMTypeOf(old),
                               ARGUMENTS(old, operand(op, 1)));
+    if (!row->opcode)
+        FAIL(lower, "this kind of update needs 'fetch_first'");
     LLVMValueRef updated = LLVMBuildBinOp(lower->builder, row->opcode, old, operand(op, 1), "");
     return row->how == LLVMAtomicRMWBinOpNand ? LLVMBuildNot(lower->builder, updated, "") : updated;
 }

@@ -110,10 +110,25 @@ typedef struct {
     bool has_side_effects, is_intel;
 } Assembly;
 
+/* LLVM reads the two letters after ^, and the N after @N, without looking for the end. */
+static bool has_whole_codes(const char *constraints) {
+    for (const char *at = constraints; *at; at++) {
+        size_t left =
+            *at == '^' || *at == '@' || *at == '{' ? strcspn(at + 1, *at == '{' ? "}," : ",") : 0;
+        if (*at == '{')
+            at += left;
+        else if (*at == '^'
+                     ? left < 2
+                     : *at == '@' && (at[1] < '1' || at[1] > '9' || left <= (size_t)(at[1] - '0')))
+            return false;
+    }
+    return true;
+}
+
 static LLVMValueRef call_assembly(Lower *lower, Assembly assembly, LLVMTypeRef result,
                                   Arguments arguments) {
     LLVMTypeRef type = type_of_call(lower, result, arguments);
-    if (!shim_constraints_fit(assembly.constraints, type))
+    if (!has_whole_codes(assembly.constraints) || !shim_constraints_fit(assembly.constraints, type))
         FAIL(lower, "the constraints '%s' do not fit the operands and results",
              assembly.constraints);
     LLVMValueRef code = LLVMGetInlineAsm(

@@ -261,9 +261,7 @@ static LLVMValueRef lower_indirect_goto(Lower *lower, Op *op) {
 }
 
 static LLVMValueRef lower_block_address(Lower *lower, Op *op) {
-    const Item *pair = op->items ? op->items->first : NULL;
-    const Name *function = item_name(lower, pair, ITEM_SYMBOL);
-    return label_address(lower, function, item_name(lower, pair->next, ITEM_STRING));
+    return label_address(lower, op->items ? op->items->first : NULL);
 }
 
 static LLVMValueRef lower_branch(Lower *lower, Op *op) {

@@ -157,8 +157,9 @@ static bool allows(const OpRow *row, const char *word) {
             letter++;
         if (!*letter && (*at == ' ' || !*at))
             return true;
-        while (*at && *at++ != ' ')
-            continue;
+        while (*at && *at != ' ')
+            at++;
+        at += *at == ' ';
     }
     return false;
 }

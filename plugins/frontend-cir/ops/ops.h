@@ -27,6 +27,7 @@ enum {
     OWN_TYPE = 'O',  /* `lower` sets op->type */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows read best in this order. */
 typedef struct {
     const char *name; /* without "cir." */
     const char *operands;

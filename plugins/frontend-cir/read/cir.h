@@ -134,6 +134,7 @@ typedef struct Item {
     };
 } Item;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is being declared. */
 #define FOR_EACH_ITEM(item, list) for (const Item *item = (list); item; (item) = (item)->next)
 
 struct Op {

@@ -157,7 +157,8 @@ Item *read_item(Reader *reader) {
         read_assigned(reader, item);
     } else if (c == '@') {
         item = new_item(reader, ITEM_SYMBOL);
-        if (*++reader->at != '"' && !is_word_start(*reader->at))
+        reader->at++;
+        if (*reader->at != '"' && !is_word_start(*reader->at))
             expected(reader, "a symbol's name");
         item->name = *reader->at == '"' ? read_string(reader) : read_name(reader);
     } else if (c == '%' && reader->cir->is_in_body) {

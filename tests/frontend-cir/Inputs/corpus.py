@@ -9,7 +9,7 @@ folder, pipeline = Path(sys.argv[1]), sys.argv[2]
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-# The clang that printed these miscompiled them. Each does what its CIR says, not what its source says.
+# The clang that printed these miscompiled them. Each does what its CIR says, not its source.
 MISCOMPILED = {
     # ~A() calls f() without first setting the vtable pointer back to A's.
     "gcc-template-tests-vtable1": lambda _: b"exit 134\n",

@@ -146,7 +146,9 @@ def attempt(place):
         if not name:
             cir.append(f"}} unwind {argument}\ncir.resume %t{n} : !cir.eh_token")
             break
-        which = f"[type #cir.global_view<@{TYPES[name]}> : !cir.ptr<!u8i>]" if name in TYPES else "all"
+        which = (
+            f"[type #cir.global_view<@{TYPES[name]}> : !cir.ptr<!u8i>]" if name in TYPES else "all"
+        )
         both(f"}} catch {which} {argument}", f"}} catch ({name}) {{")
         cir.append(
             f"%k{n}, %e{n} = cir.begin_catch %t{n} : !cir.eh_token"
@@ -167,7 +169,9 @@ def labelled(place):
 STATEMENTS = [trace, trace, leave, branch, loop, switch, guard, guard, attempt, attempt, labelled]
 FUNCTIONS = 40
 
-cir += [f'cir.global "private" constant external @{name} : !cir.ptr<!u8i>' for name in TYPES.values()]
+cir += [
+    f'cir.global "private" constant external @{name} : !cir.ptr<!u8i>' for name in TYPES.values()
+]
 cir += ["cir.func private @coin() -> !cir.bool", "cir.func private @die() -> !s32i"]
 cir += ["cir.func private @note(!s32i)", "cir.func private @risk(!s32i)"]
 for index in range(FUNCTIONS):

@@ -144,7 +144,9 @@ def write_case(n, variadic):
         cir.append("cir.va_start %list : !cir.ptr<!cir.array<!u64i x 3>>")
     for i, kind in enumerate(parameters):
         if i >= len(fixed):
-            cir.append(f"%v{i} = cir.va_arg %list : (!cir.ptr<!cir.array<!u64i x 3>>) -> {kind.cir}")
+            cir.append(
+                f"%v{i} = cir.va_arg %list : (!cir.ptr<!cir.array<!u64i x 3>>) -> {kind.cir}"
+            )
         store(i, kind)
     load(last, result)
     cir.append(f"cir.return %v{last} : {result.cir}\n}}")
@@ -168,10 +170,15 @@ def write_case(n, variadic):
         c.append(f"out{n}_{i} = " + (f"v{i};" if i < len(fixed) else f"va_arg(list, {kind.c});"))
     c.append(f"return in{n}_{last}; }}\nstatic void case{n}(void) {{")
     arguments = ", ".join(f"in{n}_{i}" for i in range(last))
-    for what, call in ("receive", f"out{n}_{last} = receive{n}({arguments})"), ("send", f"send{n}()"):
+    for what, call in (
+        ("receive", f"out{n}_{last} = receive{n}({arguments})"),
+        ("send", f"send{n}()"),
+    ):
         c.extend(f"fill(&in{n}_{i}, sizeof in{n}_{i});" for i, _ in everything)
         c.append(f"{call};")
-        c.extend(same(kind, f"in{n}_{i}", f"out{n}_{i}", f"{what}{n} {i}") for i, kind in everything)
+        c.extend(
+            same(kind, f"in{n}_{i}", f"out{n}_{i}", f"{what}{n} {i}") for i, kind in everything
+        )
     c.append("}")
 
 

@@ -12,7 +12,10 @@ FLOATS = {"!cir.float": "f", "!cir.double": "", "!cir.long_double<!cir.f80>": "l
 INT4, FLOAT4 = "!cir.vector<4 x !s32i>", "!cir.vector<4 x !cir.float>"
 COMPLEX = "!cir.complex<!cir.double>"
 NAMES = C_NAMES | {INT4: "Int4", FLOAT4: "Float4", COMPLEX: "_Complex double"}
-NAMES |= {"!cir.int<s, 17, bitint>": "_BitInt(17)", "!cir.int<u, 70, bitint>": "unsigned _BitInt(70)"}
+NAMES |= {
+    "!cir.int<s, 17, bitint>": "_BitInt(17)",
+    "!cir.int<u, 70, bitint>": "unsigned _BitInt(70)",
+}
 COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
 
@@ -30,12 +33,20 @@ def case(body, expression, of, gives=None, when="1"):
 
 
 def in_memory(operation):
-    return f'%p = cir.alloca "p" align(16) : !cir.ptr<T>; cir.store %a, %p : T, !cir.ptr<T>; {operation}'
+    variable = '%p = cir.alloca "p" align(16) : !cir.ptr<T>'
+    return f"{variable}; cir.store %a, %p : T, !cir.ptr<T>; {operation}"
 
 
 def integer_cases(kind):
     bits = int(kind[2:-1])
-    for name, sign in {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}.items():
+    for name, sign in {
+        "add": "+",
+        "sub": "-",
+        "mul": "*",
+        "and": "&",
+        "or": "|",
+        "xor": "^",
+    }.items():
         case(f"{name} %a, %b : T", f"(Wide)a {sign} (Wide)b", kind)
     case("binop(div, %a, %b) : T", "a / b", kind, when="b && b != (T)-1")
     case("rem %a, %b : T", "a % b", kind, when="b && b != (T)-1")
@@ -144,13 +155,28 @@ def vector_cases():
         case("vec.cmp(lt, %a, %b) : T, R", "a < b", kind, INT4)
         case(f"{two}vec.splat %x : {lane}, T", "(T){b[2], b[2], b[2], b[2]}", kind)
         case(f"{two}vec.insert %x, %a[%i : !s32i] : T", "(T){a[0], a[1], b[2], a[3]}", kind)
-        case(f"{two}vec.create(%x, %x, %x, %x : {', '.join([lane] * 4)}) : T", "(T){0} + b[2]", kind, when="b[2]")
+        case(
+            f"{two}vec.create(%x, %x, %x, %x : {', '.join([lane] * 4)}) : T",
+            "(T){0} + b[2]",
+            kind,
+            when="b[2]",
+        )
         indices = ", ".join(f"#cir.int<{index}> : !s64i" for index in (7, 0, 5, 2))
         case(f"vec.shuffle(%a, %b : T) [{indices}] : T", "(T){b[3], a[0], b[1], a[2]}", kind)
     case("vec.shuffle.dynamic %a : T, %b : T", "__builtin_shufflevector(a, b)", INT4)
     case("vec.ternary(%a, %b, %a) : T, T", "(a != 0) & b", INT4)
     case("cast int_to_float %a : T -> R", "__builtin_convertvector(a, R)", INT4, FLOAT4)
     case("cast bitcast %a : T -> R", "(R)a", FLOAT4, INT4)
+    for name in "max", "min":
+        reduce = f"__builtin_reduce_{name}"
+        case(f"vec.reduce.u{name}(%a) : (T) -> R", f"{reduce}((Unsigned4)a)", INT4, "!s32i")
+        case(f"vec.reduce.f{name}(%a) : (T) -> R", f"{reduce}(a)", FLOAT4, "!cir.float")
+    for name, sign in ("fadd", "+"), ("fmul", "*"):
+        ordered = sign.join(["b[2]", "a[0]", "a[1]", "a[2]", "a[3]"])
+        case(f"{two}vec.reduce.{name}(%x, %a) : (R, T) -> R", ordered, FLOAT4, "!cir.float")
+    mask = "%m = cir.vec.cmp(lt, %a, %b) : T, !cir.vector<4 x !cir.bool>"
+    masked = f"{mask}; %r = cir.vec.masked_load align(16) %p, %m, %b : !cir.ptr<T> -> T"
+    case(in_memory(masked), "__builtin_elementwise_min(a, b)", INT4)
     for name in "add", "mul", "and", "or", "xor", "smax", "smin":
         reduce = f"__builtin_reduce_{name.removeprefix('s')}(a)"
         case(f"vec.reduce.{name}(%a) : (T) -> R", reduce, INT4, "!s32i")
@@ -160,10 +186,32 @@ def vector_cases():
     case("cmp ne %a, %b : T", "a != b", COMPLEX, BOOL)
     case("complex.real %a : T -> R", "__real__ a", COMPLEX, "!cir.double")
     case("complex.create %a, %b : T -> R", "__builtin_complex(a, b)", "!cir.double", COMPLEX)
-    part = "%q = cir.complex.imag_ptr %p : !cir.ptr<T> -> !cir.ptr<R>; %r = cir.load %q : !cir.ptr<R>, R"
-    case(in_memory(part), "__imag__ a", COMPLEX, "!cir.double")
+    part = "%q = cir.complex.imag_ptr %p : !cir.ptr<T> -> !cir.ptr<R>"
+    case(
+        in_memory(f"{part}; %r = cir.load %q : !cir.ptr<R>, R"),
+        "__imag__ a",
+        COMPLEX,
+        "!cir.double",
+    )
 
 
+def pointer_cases():
+    pointer = "%p = cir.cast int_to_ptr %a : T -> !cir.ptr<!u8i>"
+    back = "%r = cir.cast ptr_to_int %q : !cir.ptr<!u8i> -> R"
+    for operation, expression in {
+        "ptr_mask %p, %b : (!cir.ptr<!u8i>, T) -> !cir.ptr<!u8i>": "a & b",
+        "launder %p : !cir.ptr<!u8i>": "a",
+        "freeze %p : !cir.ptr<!u8i>": "a",
+        "assume_aligned %p alignment 1 : !cir.ptr<!u8i>": "a",
+        "get_runtime_member %p[%b : T] : !cir.ptr<!u8i> -> !cir.ptr<!u8i>": "a + b",
+        "vtt.address_point %p : !cir.ptr<!u8i>, offset = 3 -> !cir.ptr<!u8i>": "a + 24",
+    }.items():
+        case(f"{pointer}; %q = cir.{operation}; {back}", expression, "!u64i")
+    case("cast bool_to_float %a : T -> R", "a", BOOL, "!cir.double")
+    case("cast bool_to_int %a : T -> R", "a", BOOL, "!s32i")
+
+
+pointer_cases()
 for each in INTS:
     integer_cases(each)
 for each, letter in FLOATS.items():
@@ -186,6 +234,7 @@ Path("values.c").write_text(
 #include <string.h>
 typedef unsigned __int128 Wide;
 typedef int Int4 __attribute__((vector_size(16)));
+typedef unsigned Unsigned4 __attribute__((vector_size(16)));
 typedef float Float4 __attribute__((vector_size(16)));
 enum { COUNT = 16 };
 static const __int128 ints[COUNT] = {0, 1, -1, 2, 7, 31, 100, 127, -128, 32767, 0x7fffffff,
@@ -193,14 +242,16 @@ static const __int128 ints[COUNT] = {0, 1, -1, 2, 7, 31, 100, 127, -128, 32767, 
 static const double floats[COUNT] = {0, -0.0, 1, -1, 0.5, -0.25, 2.5, 3.5, -2.5, 100.75, 1e-3,
     1e20, 7, INFINITY, -INFINITY, NAN};
 #define LANES(T, from, i) (T){from[i], from[(i + 3) % 13], from[(i + 5) % 13], from[(i + 6) % 13]}
-#define SAMPLE(i) _Generic((T){0}, Int4: LANES(Int4, ints, i), Float4: LANES(Float4, floats, i % 13), \
+#define SAMPLE(i) _Generic((T){0}, \
+    Int4: LANES(Int4, ints, i), Float4: LANES(Float4, floats, i % 13), \
     _Complex double: __builtin_complex(floats[i % 13], floats[(i + 4) % 13]), \
     float: floats[i], double: floats[i], long double: floats[i], default: ints[i])
 #define SCALAR(x) _Generic(x, Int4: 0, Float4: 0, _Complex double: 0, default: x)
 #define SAME(x, y) _Generic(x, Int4: !memcmp(&x, &y, 16), Float4: !memcmp(&x, &y, 16), \
     _Complex double: !memcmp(&x, &y, 16), \
-    default: SCALAR(x) == SCALAR(y) ? signbit((long double)SCALAR(x)) == signbit((long double)SCALAR(y)) \
-                                    : SCALAR(x) != SCALAR(x) && SCALAR(y) != SCALAR(y))
+    default: SCALAR(x) == SCALAR(y) \
+        ? signbit((long double)SCALAR(x)) == signbit((long double)SCALAR(y)) \
+        : SCALAR(x) != SCALAR(x) && SCALAR(y) != SCALAR(y))
 static int wrong;
 #define CHECK(function, expression, when, label) \
     for (int i = 0, checked = 0; i <= COUNT * COUNT; i++) { \

@@ -202,6 +202,20 @@ static bool split(Lower *lower, Passing *passing, bool is_result) {
     return true;
 }
 
+/* The calling-convention pass returns two registers as a nameless struct. Keep the types it chose.
+ */
+static void keep_chosen_types(Lower *lower, Passing *passing) {
+    const Type *type = passing->type;
+    if (type->kind != TYPE_STRUCT || type->name || type->count != 2 || passing->piece_count != 2)
+        return;
+    for (unsigned i = 0; i < 2; i++) {
+        Type *member = type->members[i].type;
+        const Layout *layout = layout_of(lower, member);
+        if (member->bits && layout->size <= 8 && layout_of(lower, passing->type)->offsets[1] == 8)
+            passing->pieces[i] = layout->stored;
+    }
+}
+
 static Passing classify(Lower *lower, Type *type, bool is_result) {
     Passing passing = {.type = type};
     if (type->kind == TYPE_VOID && is_result)
@@ -221,6 +235,7 @@ static Passing classify(Lower *lower, Type *type, bool is_result) {
     bool is_vector = type->kind == TYPE_VECTOR;
     if (!split(lower, &passing, is_result))
         passing = (Passing){.kind = PASS_COPY, .type = type};
+    keep_chosen_types(lower, &passing);
     /* LLVM passes a scalar rightly by itself; its pieces only say which registers it uses up. */
     if (is_vector ? size >= 16 && (is_result || passing.kind == PASS_PIECES)
                   : !is_compound && size <= 16)

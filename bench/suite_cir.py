@@ -17,7 +17,7 @@ SAMPLES = {
     "PolyBench 2mm (C)": DUMPS / "incubator" / "polybench-2mm.cir",
     "std::deque (C++)": DUMPS / "llvm23" / "deque-deque_insert_bug.cir",
 }
-MEGABYTES = (4, 16, 64)
+MEGABYTES = (8, 32)
 
 
 def renamed(text: str, copies: range, locations: int) -> list[str]:
@@ -47,12 +47,12 @@ def repeated(text: str, size: int) -> str:
 
 
 def stage_seconds(bench: Bench, words: list[str | Path]) -> float:
-    """The best time of the stage alone, by mtlc-run's own clock."""
+    """The least processor time of the stage alone, by mtlc-run's own clock."""
     times = []
     for _ in range(bench.repeats):
         report = subprocess.run([*words, "--time"], check=True, capture_output=True, text=True)
         row = next(line for line in report.stderr.splitlines() if line.startswith("frontend-cir"))
-        times.append(float(row.split()[-1]) / 1000)
+        times.append(float(row.split()[2]) / 1000)
     return min(times)
 
 

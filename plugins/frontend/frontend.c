@@ -13,7 +13,7 @@ static const struct {
 } readers[] = {
     {".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .ii", "frontend-clang"},
     {".ll .bc", "frontend-llvm"},
-    {".cir", "frontend-cir"},
+    {".cir .CIR", "frontend-cir"},
     {".mlir", "frontend-mlir lower-mlir"},
 };
 

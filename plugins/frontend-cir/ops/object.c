@@ -72,7 +72,8 @@ static const Item *field_of(Lower *lower, const Item *info, const char *name) {
 static BitField read_bit_field(Lower *lower, const Op *op) {
     const Item *info = op_item(lower, op, ITEM_ATTRIBUTE);
     Type *storage = field_of(lower, info, "storage_type")->type;
-    require(lower, op, storage && (storage->kind == TYPE_INT || storage->kind == TYPE_ARRAY));
+    if (!storage || (storage->kind != TYPE_INT && storage->kind != TYPE_ARRAY))
+        cir_fail(lower->cir, info->at, "a bit-field is stored in an integer or an array");
     const Layout *layout = layout_of(lower, storage);
     BitField field = {.bits = storage->bits ? storage->bits : 8 * (int64_t)layout->size,
                       .size = item_integer(lower, field_of(lower, info, "size")),

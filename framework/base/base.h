@@ -83,6 +83,9 @@ char *text_copy(const char *text) __attribute__((returns_nonnull));
 bool text_equals(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* A file's text after its UTF-8 byte order mark, if it has one. NULL if it is marked as UTF-16. */
+const char *text_after_mark(const char *text);
+#define UTF16_REFUSAL "the file is UTF-16; save it as UTF-8"
 /* Whether `word` is one of the space-separated `words`. */
 bool words_contain(const char *words, const char *word);
 /* For lists that end with NULL. */

@@ -16,6 +16,13 @@ bool text_ends_with(const char *text, const char *suffix) {
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+const char *text_after_mark(const char *text) {
+    static const char utf8[] = "\xef\xbb\xbf";
+    if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
+        return NULL;
+    return text_starts_with(text, utf8) ? text + strlen(utf8) : text;
+}
+
 bool words_contain(const char *words, const char *word) {
     size_t length = strlen(word);
     while (*(words += strspn(words, " "))) {

@@ -1,31 +1,14 @@
 /* frontend-mlir: reads MLIR, as text or bytecode, and verifies it. */
 #include "context.h"
-
-#include <errno.h>
-#include <string.h>
-
-#define UTF8_BOM "\xef\xbb\xbf"
-
-static bool is_utf16(const char *text) {
-    return text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff");
-}
-
-static MtlcBytes after_mark(const Buffer *file) {
-    size_t mark = text_starts_with(buffer_text(file), UTF8_BOM) ? strlen(UTF8_BOM) : 0;
-    return (MtlcBytes){buffer_text(file) + mark, file->size - mark};
-}
+#include "ir.h"
 
 static MtlcStatus frontend_mlir_run(const MtlcHost *host, MtlcModule *module) {
-    const char *path = host->module_name(module);
     Buffer file = {0};
+    MtlcBytes text;
     MlirModule read = {NULL};
-    if (!buffer_read_file(&file, path, SIZE_MAX))
-        host->error(host, "cannot read the file: %s", strerror(errno));
-    else if (is_utf16(buffer_text(&file)))
-        host->error(host, "the file is UTF-16; save it as UTF-8");
-    else
-        read =
-            mlir_load(host, after_mark(&file), path, host->option_bool(host, "allow_unregistered"));
+    if (source_read(host, module, &file, &text))
+        read = mlir_load(host, text, host->module_name(module),
+                         host->option_bool(host, "allow_unregistered"));
     free(file.data);
     if (mlirModuleIsNull(read))
         return MTLC_FAILED;

@@ -14,7 +14,7 @@ static const struct {
     {".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .ii", "frontend-clang"},
     {".ll .bc", "frontend-llvm"},
     {".cir .CIR", "frontend-cir"},
-    {".mlir", "frontend-mlir lower-mlir"},
+    {".mlir .mlirbc", "frontend-mlir lower-mlir"},
 };
 
 /* Whether a name of the cir dialect appears, outside comments and strings. */

@@ -1,7 +1,6 @@
 /* Reading operations, blocks, regions and the file around them. */
 #include "reader.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
 #define NAME_OF(cir, literal) cir_name(cir, literal, sizeof(literal) - 1)
 
 /* Gives `name` a meaning until the current region ends. */
@@ -465,12 +464,11 @@ static Op **read_module(Reader *reader, Op **link) {
 
 static void read_file(Reader *reader) {
     Cir *cir = reader->cir;
-    if (text_starts_with(cir->text, "\xff\xfe") || text_starts_with(cir->text, "\xfe\xff"))
-        cir_fail(cir, cir->text, "the file is UTF-16; save it as UTF-8");
+    reader->at = text_after_mark(cir->text);
+    if (!reader->at)
+        cir_fail(cir, cir->text, UTF16_REFUSAL);
     if (text_starts_with(cir->text, "ML\xefR"))
         cir_fail(cir, cir->text, "the file is MLIR bytecode; print it as text");
-    if (text_starts_with(cir->text, UTF8_BOM))
-        reader->at += strlen(UTF8_BOM);
     Op **link = &cir->symbols;
     for (char c; (c = peek(reader));) {
         if (c == '!' || c == '#')

@@ -40,6 +40,10 @@ void ir_context_attach(LLVMContextRef context, const MtlcHost *host);
 /* Disposes of the module and its context. */
 void ir_destroy(LLVMModuleRef module);
 
+/* Reads a `source` module's file into `file`, and points `text` past any byte order mark. False
+ * after an error. free() the file's data either way. */
+bool source_read(const MtlcHost *host, const MtlcModule *module, Buffer *file, MtlcBytes *text);
+
 /* Reads text or bitcode, which must be followed by a NUL byte. NULL after an error. */
 LLVMModuleRef ir_parse(const MtlcHost *host, LLVMContextRef context, MtlcBytes bytes,
                        const char *name);

@@ -105,7 +105,7 @@ def time_run(bench: Bench, program: Program, built: Mapping[str, Path]) -> dict[
 
 
 def run(bench: Bench) -> None:
-    if not bench.only:
+    if not bench.only or "tiny" in bench.only:
         time_tiny(bench)
     tables: dict[str, list[list[str]]] = {
         "Large units": [],

@@ -8,7 +8,7 @@ set_target_properties(mtlc-base PROPERTIES C_VISIBILITY_PRESET hidden)
 add_library(mtlc-host STATIC
   host/call.c host/cleanup.c host/diag.c host/document.c host/loader.c host/module.c host/options.c
   host/output.c host/pipeline.c host/plan.c host/render.c host/reproducer.c host/run.c
-  host/schedule.c host/timing.c host/work.c)
+  host/schedule.c host/timing.c host/parallel.c host/validate.c host/work.c)
 target_include_directories(mtlc-host PUBLIC host)
 target_compile_definitions(mtlc-host PRIVATE
   MTLC_PLUGIN_DIR="${MTLC_PLUGIN_DIR}" MTLC_PIPELINE_DIR="${MTLC_PIPELINE_DIR}")
@@ -20,6 +20,8 @@ target_link_libraries(mtlc-run PRIVATE mtlc-host)
 set_target_properties(mtlc-run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(MTLC_SANITIZE)
   target_compile_definitions(mtlc-run PRIVATE MTLC_SANITIZE)
+  # Z3 throws exceptions, and ASan can follow them only if the C++ library is there from the start.
+  target_link_libraries(mtlc-run PRIVATE -Wl,--no-as-needed stdc++)
 else()
   find_library(MTLC_LIBJEMALLOC jemalloc REQUIRED)
   target_link_libraries(mtlc-run PRIVATE ${MTLC_LIBJEMALLOC})

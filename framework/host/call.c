@@ -259,6 +259,10 @@ static int host_spawn(const MtlcHost *host, const char *const *argv, const char 
     return status >= 0 && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
+static void host_refute(const MtlcHost *host) {
+    call_of(host)->run->refuted = true;
+}
+
 static const MtlcHost host_table = {
     .abi_major = MTLC_ABI_MAJOR,
     .size = sizeof(MtlcHost),
@@ -288,6 +292,8 @@ static const MtlcHost host_table = {
     .emit_saved = host_emit_saved,
     .scratch_path = host_scratch_path,
     .spawn = host_spawn,
+    .parallel = call_parallel,
+    .refute = host_refute,
 };
 
 void call_begin(Call *call) {
@@ -298,6 +304,10 @@ void call_begin(Call *call) {
         suspect = call;
 }
 
+void call_assist(Call *call) {
+    current = call;
+}
+
 bool call_check(Call *call, MtlcStatus status) {
     if (status != MTLC_OK && !call->failed)
         host_error(&call->host, "the stage failed without saying why");
@@ -305,6 +315,8 @@ bool call_check(Call *call, MtlcStatus status) {
 }
 
 void call_end(Call *call) {
+    if (call->before)
+        module_destroy(call->before);
     Call *self = call;
     atomic_compare_exchange_strong(&suspect, &self, NULL);
     current = call->outer;

@@ -18,6 +18,7 @@ typedef struct Call {
     /* Takes each module that the stage emits. */
     void (*deliver)(struct Call *call, MtlcModule *module);
     void *deliver_context;
+    MtlcModule *before; /* for validation; call_end destroys it */
 
     const char *blame; /* goes before each error message, if set */
     size_t emitted;
@@ -34,6 +35,12 @@ void call_begin(Call *call);
 /* Takes a callback's result into account. False if the call has failed. */
 bool call_check(Call *call, MtlcStatus status);
 void call_end(Call *call);
+
+/* Makes `call` the current one of a thread that only helps with it. */
+void call_assist(Call *call);
+/* The host table's `parallel`. */
+void call_parallel(const MtlcHost *host, size_t count, void (*task)(void *context, size_t index),
+                   void *context);
 
 /* The call that this thread is in, or NULL. Safe in a signal handler. */
 const Call *call_current(void);

@@ -147,6 +147,8 @@ static const char *stage_fault(const MtlcStage *stage) {
         return stage->run ? NULL : "its stage has no run function";
     case MTLC_MANY_TO_ONE:
         return stage->join ? NULL : "its stage has no join function";
+    case MTLC_VALIDATOR:
+        return stage->validate ? NULL : "its stage has no validate function";
     case MTLC_ROUTER:
         return stage->plan ? NULL : "its stage has no plan function";
     }

@@ -83,6 +83,11 @@ void modules_sort(MtlcModule **modules, size_t count) {
         qsort(modules, count, sizeof(MtlcModule *), compare_modules);
 }
 
+void module_attach(const MtlcHost *host, MtlcModule *module) {
+    if (module->data && module->form->attach)
+        module->form->attach(host, module->data);
+}
+
 bool module_load(const MtlcHost *host, MtlcModule *module) {
     if (!module->saved.data)
         return true;

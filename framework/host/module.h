@@ -27,6 +27,8 @@ void module_destroy(MtlcModule *module);
 void module_set_property(MtlcModule *module, const char *key, const char *value);
 void modules_sort(MtlcModule **modules, size_t count);
 
+/* Sends the form's own diagnostics to `host`, which may be NULL. */
+void module_attach(const MtlcHost *host, MtlcModule *module);
 /* Makes `data` ready. These report errors through `host`. */
 bool module_load(const MtlcHost *host, MtlcModule *module);
 /* Adds the module's saved bytes; with `readable`, its printed text if the form has any. */

@@ -11,7 +11,7 @@
 #define MAX_EXPANDED_BYTES (64 << 20)
 
 #define PIPELINE_KEYS "description inputs input_form output flags target params matrix stages"
-#define STEP_KEYS "use id with verify validate if_output"
+#define STEP_KEYS "use id with verify validate on_refuted if_output"
 #define TARGET_KEYS "triple cpu features"
 
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct Scope {
     Node params;
     int depth;
     bool verify;
+    ValidationRequest validation;
 } Scope;
 
 static bool is_empty(const Node *node) {
@@ -257,6 +258,7 @@ static bool read_include(Reader *reader, const Scope *outer, const Step *step, c
         .path = path,
         .depth = outer->depth + 1,
         .verify = step->verify,
+        .validation = step->validation,
         .id_prefix = step->id ? pool_printf(reader->pool, "%s.", step->id) : outer->id_prefix,
     };
     size_t before = reader->run->steps.count;
@@ -296,6 +298,32 @@ static bool output_matches(const Reader *reader, const Node *endings) {
     return false;
 }
 
+/* `validate` is true, false, or a map of options for the validator. */
+static bool read_validation(Reader *reader, const Scope *scope, const Node *entry,
+                            ValidationRequest *request) {
+    const Node *validate = node_get(entry, "validate"), *action = NULL;
+    *request = scope->validation;
+    request->inherited = !validate;
+    if (validate && validate->kind == NODE_MAP) {
+        request->wanted = true;
+        request->with = substitute_map(reader, scope, validate);
+        if (!request->with)
+            return false;
+    } else if (!get_bool(reader, scope, entry, "validate", &request->wanted)) {
+        return false;
+    }
+    if (!get_text(reader, scope, entry, "on_refuted", &action))
+        return false;
+    if (!action)
+        return true;
+    Strings known = pool_split_strings(reader->pool, "fail revert", " ");
+    request->revert = text_equals(action->text, "revert");
+    if (!list_contains(known.items, action->text))
+        return diag_unknown(action->where, "on_refuted", action->text, &known);
+    return validate || request->wanted ||
+           diag_error(action->where, "'on_refuted' does nothing without 'validate: true'");
+}
+
 static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
     if (++reader->entries > MAX_STEPS)
         return diag_error(entry->where, "more than the limit of %d steps", MAX_STEPS);
@@ -308,7 +336,6 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
     step->verify = scope->verify;
     const Node *use = entry->kind == NODE_MAP ? node_get(entry, "use") : entry;
     const Node *id = NULL, *if_output = NULL, *with = node_get(entry, "with");
-    bool validate = false;
     if (is_empty(use))
         return diag_error(entry->where, "this step names no stage; give it a 'use'");
     step->where = use->where;
@@ -316,11 +343,8 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
     if (!use || !expect(use, NODE_TEXT, "'use'") || !get_text(reader, scope, entry, "id", &id) ||
         !get_value(reader, scope, entry, "if_output", &if_output) ||
         !get_bool(reader, scope, entry, "verify", &step->verify) ||
-        !get_bool(reader, scope, entry, "validate", &validate))
+        !read_validation(reader, scope, entry, &step->validation))
         return false;
-    if (validate)
-        return diag_error(node_get(entry, "validate")->where,
-                          "this version of mtlc cannot 'validate' a step");
     if (id)
         step->id = pool_printf(reader->pool, "%s%s", scope->id_prefix, id->text);
     if (!is_empty(with)) {

@@ -1,6 +1,6 @@
 /* The whole-pipeline check. Once it passes, every step is loaded, configured and known to get
  * modules in a form that it takes, and the results fit the output. */
-#include "call.h"
+#include "validate.h"
 
 #include <errno.h>
 #include <string.h>
@@ -268,7 +268,8 @@ bool plan_check_inputs(const Run *run) {
 
 bool plan_check(Run *run) {
     bool several = false;
-    if (!plan_steps(run) || !assign_ids(run) || !follow_forms(run, &several) || !mark_dumps(run))
+    if (!plan_steps(run) || !assign_ids(run) || !follow_forms(run, &several) || !mark_dumps(run) ||
+        !validate_plan(run))
         return false;
     for (size_t i = 0; i < run->steps.count; i++)
         if (!step_call(run, run->steps.items[i], CALL_CHECK))

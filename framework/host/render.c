@@ -43,14 +43,16 @@ const char *render_absolute(Pool *pool, const char *path) {
     return here && *path && !text_equals(path, "-") ? path_resolve(pool, here, path) : path;
 }
 
-static void render_options(Buffer *text, Pool *pool, const Step *step) {
+static void render_options(Buffer *text, Pool *pool, const char *key, const Step *step) {
     const MtlcOption *options = step->plugin->stage.options;
     bool any = false;
     for (size_t i = 0; options && options[i].name; i++) {
         const OptionValue *value = &step->options[i];
         if (!*value->list)
             continue;
-        buffer_printf(text, "%s      %s: ", any ? "" : "    with:\n", options[i].name);
+        if (!any)
+            buffer_printf(text, "    %s:\n", key);
+        buffer_printf(text, "      %s: ", options[i].name);
         any = true;
         if (options[i].type != MTLC_OPTION_LIST) {
             bool is_path = options[i].type == MTLC_OPTION_PATH;
@@ -74,7 +76,15 @@ static void render_step(Buffer *text, Pool *pool, const Step *step) {
     render_key(text, "    id", step->id);
     if (step->verify)
         render_key(text, "    verify", "true");
-    render_options(text, pool, step);
+    render_options(text, pool, "with", step);
+    if (!step->validator)
+        return;
+    size_t size = text->size;
+    render_options(text, pool, "validate", step->validator);
+    if (text->size == size)
+        render_key(text, "    validate", "true");
+    if (step->validation.revert)
+        render_key(text, "    on_refuted", "revert");
 }
 
 void render_steps(Buffer *text, const Run *run, size_t first, size_t end) {

@@ -12,7 +12,16 @@
 #include "document.h"
 #include "loader.h"
 
-typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_CRASHED = 4 } ExitCode;
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+    EXIT_REFUTED = 3,
+    EXIT_CRASHED = 4,
+} ExitCode;
 
 typedef struct {
     const char *key, *value;
@@ -28,6 +37,13 @@ typedef struct {
     bool given;
 } OptionValue;
 
+/* A step's `validate` and `on_refuted`. */
+typedef struct {
+    bool wanted, revert;
+    bool inherited;   /* from an include, and so only where it can be had */
+    const Node *with; /* the validator's options */
+} ValidationRequest;
+
 typedef struct Step {
     const char *id;
     Strings include_ids; /* of the included pipelines that end with this step */
@@ -36,6 +52,7 @@ typedef struct Step {
     const Node *with; /* NULL, or a map with params substituted */
     bool verify;
     bool dump;
+    ValidationRequest validation;
 
     const Plugin *plugin;
     OptionValue *options; /* parallel to the stage's */
@@ -44,6 +61,8 @@ typedef struct Step {
     const struct Step *required_by;
     const char *required_as;
     bool *only_inputs; /* by input; NULL for all */
+    struct Step *validator;
+    atomic_size_t verdicts[MTLC_VERDICT_COUNT];
 } Step;
 
 /* What the user asked for. The strings outlive the run. */
@@ -82,6 +101,7 @@ typedef struct Run {
 
     VEC(Record) records;
     VEC(MtlcModule *) results;
+    atomic_bool refuted;
 
     /* Optional. Called on each thread that runs stages, before its first and after its last. */
     void *(*thread_enter)(void);
@@ -109,6 +129,9 @@ bool schedule_run(Run *run);
 bool output_check(const Run *run, bool several);
 bool output_write(Run *run);
 bool reports_write(Run *run);
+
+/* Starts a thread with a stack that is fit for stages. Returns 0 or an errno value. */
+int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument);
 
 /* Whether a name is spelt as a pipeline file's path. */
 bool pipeline_is_path(const char *name);

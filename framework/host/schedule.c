@@ -60,16 +60,21 @@ static size_t next_step(const Run *run, const MtlcModule *module, size_t from) {
     return from;
 }
 
+int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int error = pthread_create(thread, &attributes, start, argument);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
 static void *worker_main(void *argument);
 
 static void worker_start(Scheduler *scheduler) {
     Worker *worker = mem_alloc(1, sizeof(*worker));
     *worker = (Worker){.scheduler = scheduler, .number = scheduler->workers.count};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int error = pthread_create(&worker->thread, &attributes, worker_main, worker);
-    pthread_attr_destroy(&attributes);
+    int error = thread_start(&worker->thread, worker_main, worker);
     if (!error) {
         VEC_PUSH(scheduler->workers, worker);
         return;

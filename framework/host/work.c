@@ -1,6 +1,6 @@
 #include "work.h"
 
-#include "call.h"
+#include "validate.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,11 +10,6 @@ static double thread_cpu(void) {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
-
-static void attach(const MtlcHost *host, MtlcModule *module) {
-    if (module->data && module->form->attach)
-        module->form->attach(host, module->data);
 }
 
 static bool verify(Call *call, MtlcModule *module) {
@@ -47,9 +42,10 @@ static bool dump(Call *call, MtlcModule *module) {
 /* Sends a module on to the next step, unless the call has failed. */
 static void release(Call *call, MtlcModule *module, bool last) {
     Work *work = call->deliver_context;
-    attach(&call->host, module);
-    if (!call->failed && verify(call, module) && dump(call, module)) {
-        attach(NULL, module);
+    module_attach(&call->host, module);
+    if (!call->failed && verify(call, module) && validate_module(call, module) &&
+        dump(call, module)) {
+        module_attach(NULL, module);
         work->forward(work, module, last);
     } else {
         module_destroy(module);
@@ -74,7 +70,7 @@ static bool prepare(Call *call, MtlcModule *module) {
     }
     if (!call_check(call, module_load(&call->host, module) ? MTLC_OK : MTLC_FAILED))
         return false;
-    attach(&call->host, module);
+    module_attach(&call->host, module);
     return true;
 }
 
@@ -83,6 +79,8 @@ static void invoke(Call *call) {
     for (size_t i = 0; i < call->module_count; i++)
         if (!prepare(call, call->modules[i]))
             return;
+    if (!validate_remember(call))
+        return;
     if (stage->shape == MTLC_MANY_TO_ONE)
         call_check(call, stage->join(&call->host, call->modules, call->module_count));
     else if (stage->shape != MTLC_ROUTER)

@@ -59,6 +59,7 @@ static bool describe_stage(Buffer *text, Pool *pool, const char *path) {
     static const char *const shapes[] = {
         [MTLC_ONE_TO_ONE] = "one module to one",
         [MTLC_ONE_TO_MANY] = "one module to many",
+        [MTLC_VALIDATOR] = "a validator for other steps",
         [MTLC_MANY_TO_ONE] = "many modules to one",
         [MTLC_ROUTER] = "through other stages",
     };

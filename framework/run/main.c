@@ -1,5 +1,6 @@
 /* mtlc-run: runs a pipeline file. */
 #include "cli.h"
+#include "validate.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -42,6 +43,7 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
 
     bool ok = schedule_run(run);
     ok &= reports_write(run);
+    validate_summarize(run);
     ok &= !command->trace || write_trace(command, run);
     ok = ok && output_write(run);
     if (command->time) {
@@ -50,7 +52,7 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
         diag_relay(table.data);
         free(table.data);
     }
-    return ok ? EXIT_DONE : EXIT_FAILED;
+    return run->refuted ? EXIT_REFUTED : ok ? EXIT_DONE : EXIT_FAILED;
 }
 
 static ExitCode act(const Command *command, Run *run, Buffer *text) {

@@ -153,6 +153,7 @@ static MtlcStatus opt_run(const MtlcHost *host, MtlcModule *module) {
     /* The defaults are clang's at each level. */
     PassOptions options = {
         .level = level,
+        .watcher = host->watcher,
         .vectorize_loops =
             flags_switch(host, "-fvectorize -ftree-vectorize", "-fno-vectorize -fno-tree-vectorize",
                          !words_contain("O0 O1 Oz", level)),
@@ -209,4 +210,5 @@ const MtlcStage mtlc_stage_entry = {
     .pure = true,
     .plan = opt_plan,
     .run = opt_run,
+    .watchable = true,
 };

@@ -1,4 +1,5 @@
 #include "passes_shim.h"
+#include "watch_shim.h"
 
 #include "own_passes_shim.h"
 
@@ -100,6 +101,8 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
     builder.registerCGSCCAnalyses(components);
     builder.registerModuleAnalyses(modules);
     builder.crossRegisterProxies(loops, functions, components, modules);
+    if (options->watcher)
+        watch_passes(callbacks, module, options->watcher);
     run_listening(*unwrap(module), *options, [&] { pipeline.run(*unwrap(module), modules); });
     return nullptr;
 }

@@ -4,6 +4,7 @@
 
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
+#include <mtlc/stage.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus
@@ -24,6 +25,7 @@ typedef struct {
     void (*on_remark)(void *context, const Remark *remark);
     bool (*wants_remarks)(const char *pass);
     void *context;
+    MtlcWatcher *watcher; /* optional */
 } PassOptions;
 
 /* With no module, this only checks the text. `machine` may be NULL. */

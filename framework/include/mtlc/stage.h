@@ -114,7 +114,41 @@ typedef enum MtlcShape {
     MTLC_MANY_TO_ONE = 2,
     /* The stage has only a `plan`, which requires the stages that do its work. */
     MTLC_ROUTER = 3,
+    /* The stage has only a `validate`. `validate: true` on a step uses `validate-FORM`. */
+    MTLC_VALIDATOR = 4,
 } MtlcShape;
+
+/* Hears from a stage that is made of passes, when it is run again to find a guilty one. */
+typedef struct MtlcWatcher {
+    /* `data` is the module as `pass` left it. `function` names the only function that the pass
+     * looked at, or is NULL if it may have looked at others. */
+    void (*passed)(struct MtlcWatcher *watcher, void *data, const char *pass, const char *function);
+} MtlcWatcher;
+
+typedef enum MtlcVerdict {
+    MTLC_PROVEN = 0,
+    MTLC_BOUNDED = 1,
+    MTLC_TESTED = 2,
+    MTLC_UNKNOWN = 3,
+    MTLC_REFUTED = 4,
+    MTLC_VERDICT_COUNT = 5,
+} MtlcVerdict;
+
+/* One module that a step changed, for a validator. */
+typedef struct MtlcValidation {
+    uint32_t size;
+    const char *step;     /* its id */
+    void *before, *after; /* `before` is a copy, and may be changed */
+    bool isolated;        /* as the step's stage says */
+    /* Rather than fail, put what is refuted back as it was, or else set `restore`. */
+    bool revert;
+    /* Runs the stage again on a copy of `before`. NULL unless the stage is `watchable`. */
+    void (*replay)(struct MtlcValidation *validation, MtlcWatcher *watcher);
+
+    /* For the validator to set. */
+    size_t verdicts[MTLC_VERDICT_COUNT]; /* how many functions got each */
+    bool restore;                        /* the host is to go on with `before` */
+} MtlcValidation;
 
 typedef struct MtlcStage {
     uint32_t abi_major;  /* MTLC_ABI_MAJOR */
@@ -136,6 +170,13 @@ typedef struct MtlcStage {
     MtlcStatus (*check)(const MtlcHost *host);
     MtlcStatus (*run)(const MtlcHost *host, MtlcModule *module);
     MtlcStatus (*join)(const MtlcHost *host, MtlcModule *const *modules, size_t count);
+
+    MtlcStatus (*validate)(const MtlcHost *host, MtlcValidation *validation);
+    /* True if the stage changes each function by looking at that function alone. Validation can
+     * then refute a change without asking whether callers or callees explain it. */
+    bool isolated;
+    /* True if `run` tells the host's `watcher` of each pass, whenever there is one. */
+    bool watchable;
 } MtlcStage;
 
 MTLC_EXPORT extern const MtlcStage mtlc_stage_entry;
@@ -222,6 +263,15 @@ struct MtlcHost {
      * exit status and stores what it printed in `*output`; or reports an error and returns -1 if it
      * did not start or died of a signal. */
     int (*spawn)(const MtlcHost *host, const char *const *argv, const char **output);
+
+    /* Calls `task` for each index below `count`, in that order, on up to -j threads, and returns
+     * when all are done. A task may not use the host. */
+    void (*parallel)(const MtlcHost *host, size_t count, void (*task)(void *context, size_t index),
+                     void *context);
+    /* Says that a transformation was refuted. The run goes on, and ends with exit code 3. */
+    void (*refute)(const MtlcHost *host);
+    /* NULL, except when a `watchable` stage is run again for a validator. */
+    MtlcWatcher *watcher;
 };
 
 #ifdef __cplusplus

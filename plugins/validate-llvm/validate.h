@@ -1,0 +1,35 @@
+/* What the validator's files share. */
+#ifndef MTLC_VALIDATE_H
+#define MTLC_VALIDATE_H
+
+#include "ir.h"
+#include "verify.h"
+
+/* A function that a step changed. */
+typedef struct {
+    LLVMValueRef before, after;
+    size_t size;
+    VerifyOptions options;
+    VerifyResult result;
+    const char *caller; /* through which it was refuted, or NULL */
+    char *pass;         /* the first guilty one, or NULL */
+    char *pair;         /* the text of a file for check-pair, if the guilty pass left one */
+} Change;
+
+typedef VEC(Change) Changes;
+
+/* Runs the step again to find the first pass that breaks each refuted function. A pass over one
+ * function can also be convicted of a difference that needed more context than the step gave. */
+void blame_passes(const MtlcHost *host, MtlcValidation *validation, Changes *changes);
+/* Looks for the differences in private functions by running their callers. */
+void blame_through_callers(Changes *changes);
+
+/* NULL after an error. */
+LLVMModuleRef splice_copy(const MtlcHost *host, LLVMContextRef context, LLVMModuleRef module);
+/* A module with the two as @src and @tgt, as text to free(). NULL after an error. */
+char *splice_pair(const MtlcHost *host, LLVMValueRef before, LLVMValueRef after);
+/* Puts the old body of each refuted function back. False, with nothing done, if those bodies would
+ * not fit what the step did to the rest of the module. The changes' `after` is stale afterwards. */
+bool splice_revert(const MtlcHost *host, const MtlcValidation *validation, const Changes *changes);
+
+#endif

@@ -7,7 +7,7 @@
 
 /* Walks recurse, and this keeps them within a thread's stack. */
 #define MAX_DEPTH 3000
-#define CHUNK_SIZE ((size_t)64 << 10)
+#define CHUNK_SIZE (((size_t)64 << 10) - 16)
 
 unsigned word_length(Word value) {
     if (value >> 64)
@@ -15,9 +15,15 @@ unsigned word_length(Word value) {
     return value ? 64 - (unsigned)__builtin_clzll((uint64_t)value) : 0;
 }
 
+/* For large blocks calloc may hand the pages back to the system, only to fault them in again. */
+static void *zeroed(size_t count, size_t size) {
+    size_t capacity = 0;
+    return memset(mem_reserve(NULL, &capacity, count, size), 0, count * size);
+}
+
 static void terms_grow(Terms *terms) {
     size_t capacity = terms->capacity ? 4 * terms->capacity : 1024;
-    Term *slots = mem_alloc(capacity, sizeof(Term));
+    Term *slots = zeroed(capacity, sizeof(Term));
     for (size_t i = 0; i < terms->capacity; i++) {
         if (!terms->slots[i])
             continue;
@@ -29,7 +35,7 @@ static void terms_grow(Terms *terms) {
     free(terms->slots);
     free(terms->memos);
     terms->slots = slots;
-    terms->memos = mem_alloc(capacity / 2, sizeof(*terms->memos));
+    terms->memos = zeroed(capacity / 2, sizeof(*terms->memos));
     terms->capacity = capacity;
 }
 
@@ -84,9 +90,9 @@ void *terms_alloc(Terms *terms, size_t count, size_t size) {
     size_t bytes = (count * size + 16) & ~(size_t)15;
     terms_spend(terms, bytes / 32);
     if (bytes > CHUNK_SIZE / 4)
-        return pool_alloc(&terms->pool, 1, bytes);
+        return pool_adopt(&terms->pool, zeroed(bytes, 1));
     if (bytes > terms->spare_size) {
-        terms->spare = pool_alloc(&terms->pool, 1, CHUNK_SIZE);
+        terms->spare = pool_adopt(&terms->pool, zeroed(CHUNK_SIZE, 1));
         terms->spare_size = CHUNK_SIZE;
     }
     terms->spare_size -= bytes;

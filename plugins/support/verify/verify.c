@@ -13,7 +13,7 @@
 /* An encoding that took no more work than this is tried with twice the repeats. */
 #define CHEAP_ENCODING 40000
 #define SMALL_ENCODING 20000
-#define HEAVY_WORK 500000
+#define WORK_BETWEEN_PURGES 40000000
 /* Tests stop early once they have taken this much work. */
 #define MAX_INTERPRETED 3000000
 /* Tests that turn out to need the solver, because of a choice, are limited to these. */
@@ -332,8 +332,10 @@ static const char *refusal(const Pair *pair) {
 extern int mallctl(const char *name, void *old, size_t *old_size, void *value, size_t size)
     __attribute__((weak));
 
-static void release_pages(void) {
-    if (mallctl)
+static void release_pages(uint64_t work) {
+    static _Atomic uint64_t total;
+    uint64_t before = (total += work) - work;
+    if (mallctl && before / WORK_BETWEEN_PURGES != (before + work) / WORK_BETWEEN_PURGES)
         mallctl("arena.4096.purge", NULL, NULL, NULL, 0); /* 4096 stands for every arena */
 }
 
@@ -370,8 +372,7 @@ static VerifyResult check_pair(LLVMValueRef source, LLVMValueRef target,
     solver_destroy(pair->solver);
     LLVMDisposeTargetData(pair->layout);
     pool_destroy(&pair->pool);
-    if (check.encoded + check.result.work > HEAVY_WORK)
-        release_pages();
+    release_pages(check.encoded + check.result.work);
     return check.result;
 }
 

@@ -56,7 +56,7 @@ void command_render_help(Buffer *text) {
         buffer_printf(text, "%*s%s\n", (int)(25 - (text->size - start)), "", flags[i].help);
     }
     buffer_printf(text, "\nExit codes: 0 done; 1 an input or a stage failed; 2 bad command line,\n"
-                        "pipeline or plugin; 4 a stage crashed.\n");
+                        "pipeline or plugin; 3 validation refuted a change; 4 a stage crashed.\n");
 }
 
 static size_t core_count(void) {

@@ -6,16 +6,31 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static _Thread_local Call *current;
-static _Atomic(Call *) suspect;
+/* The calls of third parties' stages that are going on, as many as fit. */
+static _Atomic(Call *) suspects[64];
+static atomic_bool suspects_held;
 
 const Call *call_current(void) {
     return current;
 }
 
 const Call *call_suspect(void) {
-    return suspect;
+    suspects_held = true;
+    Call *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(suspects) && !found; i++)
+        found = suspects[i];
+    return found;
+}
+
+static void suspects_replace(Call *old, Call *replacement) {
+    for (size_t i = 0; i < COUNT_OF(suspects); i++) {
+        Call *expected = old;
+        if (atomic_compare_exchange_strong(&suspects[i], &expected, replacement))
+            return;
+    }
 }
 
 static Call *call_of(const MtlcHost *host) {
@@ -301,7 +316,7 @@ void call_begin(Call *call) {
     call->outer = current;
     current = call;
     if (!call->step->plugin->shipped)
-        suspect = call;
+        suspects_replace(NULL, call);
 }
 
 void call_assist(Call *call) {
@@ -317,8 +332,11 @@ bool call_check(Call *call, MtlcStatus status) {
 void call_end(Call *call) {
     if (call->before)
         module_destroy(call->before);
-    Call *self = call;
-    atomic_compare_exchange_strong(&suspect, &self, NULL);
+    if (!call->step->plugin->shipped)
+        suspects_replace(call, NULL);
+    /* A crash handler may be reading this call, and will end the process. */
+    while (suspects_held)
+        pause();
     current = call->outer;
     free(call->report.data);
     pool_destroy(&call->pool);

@@ -44,8 +44,8 @@ void call_parallel(const MtlcHost *host, size_t count, void (*task)(void *contex
 
 /* The call that this thread is in, or NULL. Safe in a signal handler. */
 const Call *call_current(void);
-/* The same for a thread that a stage started itself: the latest call of a third party's stage that
- * is still going on, or NULL. */
+/* The same for a thread that a stage started itself: some call of a third party's stage that is
+ * still going on, or NULL. The process must end next, since no call can end afterwards. */
 const Call *call_suspect(void);
 
 #endif

@@ -7,7 +7,7 @@ set_target_properties(mtlc-base PROPERTIES C_VISIBILITY_PRESET hidden)
 
 add_library(mtlc-host STATIC
   host/call.c host/cleanup.c host/diag.c host/document.c host/loader.c host/module.c host/options.c
-  host/output.c host/pipeline.c host/plan.c host/render.c host/reproducer.c host/run.c
+  host/output.c host/params.c host/pipeline.c host/plan.c host/render.c host/reproducer.c host/run.c
   host/schedule.c host/timing.c host/parallel.c host/validate.c host/work.c)
 target_include_directories(mtlc-host PUBLIC host)
 target_compile_definitions(mtlc-host PRIVATE

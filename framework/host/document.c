@@ -29,6 +29,15 @@ const Node *node_create_text(Pool *pool, const char *text, Location where) {
     return node;
 }
 
+bool node_is_empty(const Node *node) {
+    return !node || (node->kind == NODE_TEXT ? !*node->text : node->count == 0);
+}
+
+bool node_expect(const Node *node, NodeKind kind, const char *what) {
+    static const char *const kinds[] = {"text", "a list", "a map of keys to values"};
+    return node->kind == kind || diag_error(node->where, "%s must be %s", what, kinds[kind]);
+}
+
 const Node *node_get(const Node *map, const char *key) {
     for (size_t i = 0; map && map->kind == NODE_MAP && i < map->count; i++)
         if (text_equals(map->keys[i]->text, key))

@@ -24,6 +24,10 @@ typedef struct Node {
 const Node *document_read(Pool *pool, const char *path, Location from);
 
 const Node *node_create_text(Pool *pool, const char *text, Location where);
+/* `node` may be NULL. */
+bool node_is_empty(const Node *node);
+/* Reports a node of another kind, calling it `what`. */
+bool node_expect(const Node *node, NodeKind kind, const char *what);
 /* A map's value, or NULL. `map` may be NULL. */
 const Node *node_get(const Node *map, const char *key);
 /* A list's items, or a text as a list of one, or of none if it is empty. Ends with NULL. */

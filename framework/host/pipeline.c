@@ -1,57 +1,15 @@
-/* Pipeline files to a flat list of steps: keys, params, includes and conditions. */
-#include "run.h"
+/* Pipeline files to a flat list of steps: keys, includes and conditions. */
+#include "params.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
-/* Includes and params multiply what a small file asks for, so the totals are bounded. */
+/* Includes multiply what a small file asks for, so the totals are bounded. */
 #define MAX_INCLUDE_DEPTH 32
 #define MAX_STEPS 4096
-#define MAX_PARAMS 1024
-#define MAX_EXPANDED_BYTES (64 << 20)
 
 #define PIPELINE_KEYS "description inputs input_form output flags target params matrix stages"
 #define STEP_KEYS "use id with verify validate on_refuted if_output"
 #define TARGET_KEYS "triple cpu features"
-
-typedef struct {
-    Run *run;
-    Pool *pool;
-    size_t entries, expanded;
-    VEC(struct {
-        const char *path;
-        const Node *root;
-    }) documents;
-} Reader;
-
-/* One file, as included with one set of params. */
-typedef struct Scope {
-    const struct Scope *parent;
-    const char *path, *directory, *id_prefix;
-    struct stat file;
-    const Node *root;
-    Node params;
-    int depth;
-    bool verify;
-    ValidationRequest validation;
-} Scope;
-
-static bool is_empty(const Node *node) {
-    return !node || (node->kind == NODE_TEXT ? !*node->text : node->count == 0);
-}
-
-static bool expect(const Node *node, NodeKind kind, const char *what) {
-    static const char *const kinds[] = {"text", "a list", "a map of keys to values"};
-    return node->kind == kind || diag_error(node->where, "%s must be %s", what, kinds[kind]);
-}
-
-static bool unknown_among(Reader *reader, const Node *name, const char *what, const Node *map) {
-    Strings known = {.count = map->count};
-    known.items = pool_alloc(reader->pool, map->count, sizeof(*known.items));
-    for (size_t i = 0; i < map->count; i++)
-        known.items[i] = map->keys[i]->text;
-    return diag_unknown(name->where, what, name->text, &known);
-}
 
 static bool check_keys(Reader *reader, const Node *map, const char *keys) {
     for (size_t i = 0; i < map->count; i++) {
@@ -63,112 +21,16 @@ static bool check_keys(Reader *reader, const Node *map, const char *keys) {
     return true;
 }
 
-static bool charge(Reader *reader, size_t bytes, Location where) {
-    reader->expanded += bytes + sizeof(Node);
-    return reader->expanded <= MAX_EXPANDED_BYTES ||
-           diag_error(where, "params and includes expand to more than the limit of %d MiB",
-                      MAX_EXPANDED_BYTES >> 20);
-}
-
-/* ---- Params --------------------------------------------------------------------------------- */
-
-/* The value of the `${name}` at `at`, or NULL after an error. */
-static const Node *param_at(Reader *reader, const Scope *scope, const Node *node, const char *at) {
-    const char *close = strchr(at, '}');
-    if (!close) {
-        diag_error(node->where, "'${' has no closing '}'; write '$${' for the text itself");
-        return NULL;
-    }
-    Node name = *node;
-    name.text = pool_printf(reader->pool, "%.*s", (int)(close - at - 2), at + 2);
-    const Node *value = node_get(&scope->params, name.text);
-    if (!value)
-        unknown_among(reader, &name, "param", &scope->params);
-    return value;
-}
-
-/* Text that is exactly `${name}` becomes the param's value, which may be a list, and keeps its
- * place so that a bad value is reported where it was written. */
-static const Node *substitute_text(Reader *reader, const Scope *scope, const Node *node) {
-    if (!strstr(node->text, "${"))
-        return charge(reader, strlen(node->text), node->where) ? node : NULL;
-    if (text_starts_with(node->text, "${") && text_equals(strchr(node->text, '}'), "}"))
-        return param_at(reader, scope, node, node->text);
-
-    Buffer text = {0};
-    bool ok = true;
-    for (const char *at = node->text; ok && *at;) {
-        if (text_starts_with(at, "${")) {
-            const Node *value = param_at(reader, scope, node, at);
-            ok = value && expect(value, NODE_TEXT, "a param that is used inside other text") &&
-                 charge(reader, strlen(value->text), node->where);
-            if (ok) {
-                buffer_printf(&text, "%s", value->text);
-                at = strchr(at, '}') + 1;
-            }
-        } else {
-            size_t length = text_starts_with(at, "$${") ? 2 : 1;
-            at += length - 1;
-            buffer_add(&text, at, length);
-            at += length;
-        }
-    }
-    pool_adopt(reader->pool, text.data);
-    return ok && charge(reader, text.size, node->where)
-               ? node_create_text(reader->pool, buffer_text(&text), node->where)
-               : NULL;
-}
-
-/* A value is text or a list of text. A list param inside a list is spliced into it. */
-static const Node *substitute(Reader *reader, const Scope *scope, const Node *node) {
-    if (node->kind == NODE_TEXT)
-        return substitute_text(reader, scope, node);
-    if (node->kind == NODE_MAP) {
-        diag_error(node->where, "a value must be text or a list, not a map");
-        return NULL;
-    }
-    VEC(const Node *) items = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < node->count; i++) {
-        const Node *item = expect(node->items[i], NODE_TEXT, "an item of a list")
-                               ? substitute_text(reader, scope, node->items[i])
-                               : NULL;
-        ok = item && charge(reader, item->count * sizeof(Node), node->where);
-        if (ok && item->kind == NODE_TEXT)
-            VEC_PUSH(items, item);
-        for (size_t j = 0; ok && j < item->count; j++)
-            VEC_PUSH(items, item->items[j]);
-    }
-    Node *list = pool_alloc(reader->pool, 1, sizeof(*list));
-    *list = (Node){.kind = NODE_LIST,
-                   .where = node->where,
-                   .items = pool_adopt(reader->pool, items.items),
-                   .count = items.count};
-    return ok ? list : NULL;
-}
-
-static const Node *substitute_map(Reader *reader, const Scope *scope, const Node *map) {
-    Node *copy = pool_alloc(reader->pool, 1, sizeof(*copy));
-    *copy = *map;
-    copy->items = pool_alloc(reader->pool, map->count, sizeof(const Node *));
-    for (size_t i = 0; i < map->count; i++) {
-        copy->items[i] = substitute(reader, scope, map->items[i]);
-        if (!copy->items[i] || !charge(reader, 0, map->where))
-            return NULL;
-    }
-    return copy;
-}
-
 /* Stores a key's substituted value, or NULL if it is absent or empty. */
 static bool get_value(Reader *reader, const Scope *scope, const Node *map, const char *key,
                       const Node **value) {
     *value = node_get(map, key);
     if (*value) {
-        *value = substitute(reader, scope, *value);
+        *value = params_substitute(reader, scope, *value);
         if (!*value)
             return false;
     }
-    if (is_empty(*value))
+    if (node_is_empty(*value))
         *value = NULL;
     return true;
 }
@@ -176,7 +38,7 @@ static bool get_value(Reader *reader, const Scope *scope, const Node *map, const
 static bool get_text(Reader *reader, const Scope *scope, const Node *map, const char *key,
                      const Node **value) {
     return get_value(reader, scope, map, key, value) &&
-           (!*value || expect(*value, NODE_TEXT, pool_printf(reader->pool, "'%s'", key)));
+           (!*value || node_expect(*value, NODE_TEXT, pool_printf(reader->pool, "'%s'", key)));
 }
 
 static bool get_bool(Reader *reader, const Scope *scope, const Node *map, const char *key,
@@ -184,40 +46,6 @@ static bool get_bool(Reader *reader, const Scope *scope, const Node *map, const 
     const Node *node = NULL;
     return get_text(reader, scope, map, key, &node) &&
            (!node || options_parse_bool(node, key, value));
-}
-
-static bool params_declare(Reader *reader, Scope *scope) {
-    const Node *declared = node_get(scope->root, "params");
-    scope->params = (Node){.kind = NODE_MAP};
-    if (is_empty(declared))
-        return true;
-    if (!expect(declared, NODE_MAP, "'params'"))
-        return false;
-    if (declared->count > MAX_PARAMS)
-        return diag_error(declared->where, "more than the limit of %d params", MAX_PARAMS);
-
-    /* A default may use the params above it. */
-    scope->params.keys = declared->keys;
-    scope->params.items = pool_alloc(reader->pool, declared->count, sizeof(const Node *));
-    return true;
-}
-
-/* Gives each param its value from `given`, or else its default. */
-static bool params_bind(Reader *reader, Scope *scope, const Node *given) {
-    if (!params_declare(reader, scope))
-        return false;
-    const Node *declared = node_get(scope->root, "params");
-    for (size_t i = 0; !is_empty(declared) && i < declared->count; i++) {
-        const Node *value = node_get(given, declared->keys[i]->text);
-        scope->params.items[i] = value ? value : substitute(reader, scope, declared->items[i]);
-        if (!scope->params.items[i])
-            return false;
-        scope->params.count++;
-    }
-    for (size_t i = 0; given && i < given->count; i++)
-        if (!node_get(&scope->params, given->keys[i]->text))
-            return unknown_among(reader, given->keys[i], "param", &scope->params);
-    return true;
 }
 
 /* ---- Files and steps ------------------------------------------------------------------------ */
@@ -245,7 +73,7 @@ static bool scope_open(Reader *reader, Scope *scope, const Node *given, Location
         return diag_error(scope->root->where, "a pipeline must be a map with a 'stages' list");
 
     const Node *matrix = node_get(scope->root, "matrix");
-    if (!is_empty(matrix))
+    if (!node_is_empty(matrix))
         return diag_error(matrix->where, "this version of mtlc cannot run a 'matrix'");
     return check_keys(reader, scope->root, PIPELINE_KEYS) && params_bind(reader, scope, given);
 }
@@ -306,7 +134,7 @@ static bool read_validation(Reader *reader, const Scope *scope, const Node *entr
     request->inherited = !validate;
     if (validate && validate->kind == NODE_MAP) {
         request->wanted = true;
-        request->with = substitute_map(reader, scope, validate);
+        request->with = params_substitute_map(reader, scope, validate);
         if (!request->with)
             return false;
     } else if (!get_bool(reader, scope, entry, "validate", &request->wanted)) {
@@ -336,19 +164,22 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
     step->verify = scope->verify;
     const Node *use = entry->kind == NODE_MAP ? node_get(entry, "use") : entry;
     const Node *id = NULL, *if_output = NULL, *with = node_get(entry, "with");
-    if (is_empty(use))
+    if (node_is_empty(use))
         return diag_error(entry->where, "this step names no stage; give it a 'use'");
     step->where = use->where;
-    use = substitute(reader, scope, use);
-    if (!use || !expect(use, NODE_TEXT, "'use'") || !get_text(reader, scope, entry, "id", &id) ||
+    use = params_substitute(reader, scope, use);
+    if (!use || !node_expect(use, NODE_TEXT, "'use'") ||
+        !get_text(reader, scope, entry, "id", &id) ||
         !get_value(reader, scope, entry, "if_output", &if_output) ||
         !get_bool(reader, scope, entry, "verify", &step->verify) ||
         !read_validation(reader, scope, entry, &step->validation))
         return false;
     if (id)
         step->id = pool_printf(reader->pool, "%s%s", scope->id_prefix, id->text);
-    if (!is_empty(with)) {
-        step->with = expect(with, NODE_MAP, "'with'") ? substitute_map(reader, scope, with) : NULL;
+    if (!node_is_empty(with)) {
+        step->with = node_expect(with, NODE_MAP, "'with'")
+                         ? params_substitute_map(reader, scope, with)
+                         : NULL;
         if (!step->with)
             return false;
     }
@@ -358,9 +189,9 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
 
 static bool read_stages(Reader *reader, const Scope *scope) {
     const Node *stages = node_get(scope->root, "stages");
-    if (is_empty(stages))
+    if (node_is_empty(stages))
         return diag_error((stages ? stages : scope->root)->where, "the pipeline has no 'stages'");
-    if (!expect(stages, NODE_LIST, "'stages'"))
+    if (!node_expect(stages, NODE_LIST, "'stages'"))
         return false;
     for (size_t i = 0; i < stages->count; i++)
         if (!read_step(reader, scope, stages->items[i]))

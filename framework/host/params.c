@@ -1,0 +1,134 @@
+/* Params: binding them, and substituting `${name}`. */
+#include "params.h"
+
+#include <string.h>
+
+/* Params and includes multiply what a small file asks for, so the total is bounded. */
+#define MAX_PARAMS 1024
+#define MAX_EXPANDED_BYTES (64 << 20)
+
+static bool unknown_among(Reader *reader, const Node *name, const char *what, const Node *map) {
+    Strings known = {.count = map->count};
+    known.items = pool_alloc(reader->pool, map->count, sizeof(*known.items));
+    for (size_t i = 0; i < map->count; i++)
+        known.items[i] = map->keys[i]->text;
+    return diag_unknown(name->where, what, name->text, &known);
+}
+
+static bool charge(Reader *reader, size_t bytes, Location where) {
+    reader->expanded += bytes + sizeof(Node);
+    return reader->expanded <= MAX_EXPANDED_BYTES ||
+           diag_error(where, "params and includes expand to more than the limit of %d MiB",
+                      MAX_EXPANDED_BYTES >> 20);
+}
+
+/* The value of the `${name}` at `at`, or NULL after an error. */
+static const Node *param_at(Reader *reader, const Scope *scope, const Node *node, const char *at) {
+    const char *close = strchr(at, '}');
+    if (!close) {
+        diag_error(node->where, "'${' has no closing '}'; write '$${' for the text itself");
+        return NULL;
+    }
+    Node name = *node;
+    name.text = pool_printf(reader->pool, "%.*s", (int)(close - at - 2), at + 2);
+    const Node *value = node_get(&scope->params, name.text);
+    if (!value)
+        unknown_among(reader, &name, "param", &scope->params);
+    return value;
+}
+
+/* Text that is exactly `${name}` becomes the param's value, which may be a list, and keeps its
+ * place so that a bad value is reported where it was written. */
+static const Node *substitute_text(Reader *reader, const Scope *scope, const Node *node) {
+    if (!strstr(node->text, "${"))
+        return charge(reader, strlen(node->text), node->where) ? node : NULL;
+    if (text_starts_with(node->text, "${") && text_equals(strchr(node->text, '}'), "}"))
+        return param_at(reader, scope, node, node->text);
+
+    Buffer text = {0};
+    bool ok = true;
+    for (const char *at = node->text; ok && *at;) {
+        if (text_starts_with(at, "${")) {
+            const Node *value = param_at(reader, scope, node, at);
+            ok = value && node_expect(value, NODE_TEXT, "a param that is used inside other text") &&
+                 charge(reader, strlen(value->text), node->where);
+            if (ok) {
+                buffer_printf(&text, "%s", value->text);
+                at = strchr(at, '}') + 1;
+            }
+        } else {
+            size_t length = text_starts_with(at, "$${") ? 2 : 1;
+            at += length - 1;
+            buffer_add(&text, at, length);
+            at += length;
+        }
+    }
+    pool_adopt(reader->pool, text.data);
+    return ok && charge(reader, text.size, node->where)
+               ? node_create_text(reader->pool, buffer_text(&text), node->where)
+               : NULL;
+}
+
+const Node *params_substitute(Reader *reader, const Scope *scope, const Node *node) {
+    if (node->kind == NODE_TEXT)
+        return substitute_text(reader, scope, node);
+    if (node->kind == NODE_MAP) {
+        diag_error(node->where, "a value must be text or a list, not a map");
+        return NULL;
+    }
+    VEC(const Node *) items = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < node->count; i++) {
+        const Node *item = node_expect(node->items[i], NODE_TEXT, "an item of a list")
+                               ? substitute_text(reader, scope, node->items[i])
+                               : NULL;
+        ok = item && charge(reader, item->count * sizeof(Node), node->where);
+        if (ok && item->kind == NODE_TEXT)
+            VEC_PUSH(items, item);
+        for (size_t j = 0; ok && j < item->count; j++)
+            VEC_PUSH(items, item->items[j]);
+    }
+    Node *list = pool_alloc(reader->pool, 1, sizeof(*list));
+    *list = (Node){.kind = NODE_LIST,
+                   .where = node->where,
+                   .items = pool_adopt(reader->pool, items.items),
+                   .count = items.count};
+    return ok ? list : NULL;
+}
+
+const Node *params_substitute_map(Reader *reader, const Scope *scope, const Node *map) {
+    Node *copy = pool_alloc(reader->pool, 1, sizeof(*copy));
+    *copy = *map;
+    copy->items = pool_alloc(reader->pool, map->count, sizeof(const Node *));
+    for (size_t i = 0; i < map->count; i++) {
+        copy->items[i] = params_substitute(reader, scope, map->items[i]);
+        if (!copy->items[i] || !charge(reader, 0, map->where))
+            return NULL;
+    }
+    return copy;
+}
+
+bool params_bind(Reader *reader, Scope *scope, const Node *given) {
+    const Node *declared = node_get(scope->root, "params");
+    size_t count = node_is_empty(declared) ? 0 : declared->count;
+    if (!node_is_empty(declared) && !node_expect(declared, NODE_MAP, "'params'"))
+        return false;
+    if (count > MAX_PARAMS)
+        return diag_error(declared->where, "more than the limit of %d params", MAX_PARAMS);
+
+    /* The map grows as it goes, so that a default may use the params above it. */
+    scope->params = (Node){.kind = NODE_MAP, .keys = count ? declared->keys : NULL};
+    scope->params.items = pool_alloc(reader->pool, count, sizeof(const Node *));
+    for (size_t i = 0; i < count; i++) {
+        const Node *value = node_get(given, declared->keys[i]->text);
+        scope->params.items[i] =
+            value ? value : params_substitute(reader, scope, declared->items[i]);
+        if (!scope->params.items[i])
+            return false;
+        scope->params.count++;
+    }
+    for (size_t i = 0; given && i < given->count; i++)
+        if (!node_get(&scope->params, given->keys[i]->text))
+            return unknown_among(reader, given->keys[i], "param", &scope->params);
+    return true;
+}

@@ -1,5 +1,7 @@
 #include "compiler.h"
 
+#include "flags.h"
+
 #include "base.h"
 
 #include <string.h>
@@ -8,7 +10,7 @@
 #define ADVICE "no packaged clang has ClangIR, and frontend-clang compiles C and C++ without it"
 
 bool compiler_takes(const char *path) {
-    return words_contain(".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .ii", path_extension(path));
+    return words_contain(C_AND_CXX_ENDINGS, path_extension(path));
 }
 
 static bool is_for_linker(const char *flag) {

@@ -9,8 +9,6 @@
 
 #include <string.h>
 
-#define CXX_ENDINGS ".cc .cp .cpp .cxx .c++ .C .CC .CPP .ii"
-
 /* By prefix. */
 static const struct {
     const char *flags, *reason;
@@ -58,11 +56,8 @@ static bool is_c_standard(const char *flag) {
 }
 
 static bool is_cxx(const MtlcHost *host, const char *path) {
-    const char *language = NULL;
-    for (const char *const *flag = host->flags(host); *flag; flag++)
-        if (text_starts_with(*flag, "-x"))
-            language = (*flag)[2] ? *flag + 2 : flag[1];
-    if (language && !text_equals(language, "none"))
+    const char *language = flags_language(host);
+    if (language)
         return text_starts_with(language, "c++");
     return words_contain(CXX_ENDINGS, path_extension(path));
 }

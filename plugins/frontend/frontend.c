@@ -11,7 +11,7 @@ static const struct {
     const char *endings;
     const char *stages; /* run in this order, they give LLVM IR */
 } readers[] = {
-    {".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .ii", "frontend-clang"},
+    {C_AND_CXX_ENDINGS, "frontend-clang"},
     {".ll .bc", "frontend-llvm"},
     {".cir .CIR", "frontend-cir"},
     {".mlir .mlirbc", "frontend-mlir lower-mlir"},
@@ -46,13 +46,13 @@ static bool holds_cir(const char *path) {
 }
 
 static const char *stages_for(const MtlcHost *host, Pool *pool, const char *input) {
-    const char *ending = path_extension(input), *language = flags_value(host, "-x");
+    const char *ending = path_extension(input);
     if (text_equals(ending, ".mlir") && holds_cir(input))
         ending = ".cir";
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (words_contain(readers[i].endings, ending))
             return readers[i].stages;
-    if (language && !text_equals(language, "none"))
+    if (flags_language(host))
         return "frontend-clang";
     return pool_printf(pool, "frontend-%s", *ending ? ending + 1 : "");
 }

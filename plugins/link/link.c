@@ -122,7 +122,7 @@ static const char **image_command(Link *link) {
     if (for_windows(host))
         VEC_PUSH(words, "-Wl,--no-insert-timestamp");
     /* Code that is not position independent cannot go in the default kind of program. */
-    if (!flags_switch(host, "-fpic -fPIC -fpie -fPIE", "-fno-pic -fno-PIC -fno-pie -fno-PIE", true))
+    if (!flags_position_independent(host))
         VEC_PUSH(words, "-no-pie");
     VEC_PUSH(words, "-o");
     VEC_PUSH(words, link->result);

@@ -19,6 +19,19 @@ const char *flags_value(const MtlcHost *host, const char *prefix) {
     return value;
 }
 
+const char *flags_language(const MtlcHost *host) {
+    const char *language = NULL;
+    for (const char *const *flag = host->flags(host); *flag; flag++)
+        if (text_starts_with(*flag, "-x"))
+            language = (*flag)[2] ? *flag + 2 : flag[1];
+    return text_equals(language, "none") ? NULL : language;
+}
+
+bool flags_position_independent(const MtlcHost *host) {
+    return flags_switch(host, "-fpic -fPIC -fpie -fPIE", "-fno-pic -fno-PIC -fno-pie -fno-PIE",
+                        true);
+}
+
 /* libz.so, libz.so.1.2 or z.dll. */
 static bool is_shared_library(const char *path) {
     for (const char *at = strstr(path_base(path), ".so"); at; at = strstr(at + 1, ".so"))

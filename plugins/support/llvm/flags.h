@@ -4,10 +4,17 @@
 
 #include <mtlc/stage.h>
 
+#define CXX_ENDINGS ".cc .cp .cpp .cxx .c++ .C .CC .CPP .ii"
+#define C_AND_CXX_ENDINGS ".c .i " CXX_ENDINGS
+
 /* Whichever of the space-separated `on` and `off` flags comes last, or else `fallback`. */
 bool flags_switch(const MtlcHost *host, const char *on, const char *off, bool fallback);
 /* The rest of the last flag that starts with `prefix`, or NULL. */
 const char *flags_value(const MtlcHost *host, const char *prefix);
+
+/* The language that -x names, or NULL where files go by their endings. */
+const char *flags_language(const MtlcHost *host);
+bool flags_position_independent(const MtlcHost *host);
 
 typedef enum { PRODUCT_PROGRAM, PRODUCT_SHARED_LIBRARY, PRODUCT_OBJECT } Product;
 

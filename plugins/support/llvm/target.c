@@ -192,9 +192,7 @@ LLVMTargetMachineRef target_machine_acquire(const MtlcHost *host, LLVMModuleRef 
     const char *cpu =
         setting_or(host, MTLC_SETTING_CPU, text_starts_with(triple, "x86_64") ? "x86-64" : "");
     const char *features = setting_or(host, MTLC_SETTING_FEATURES, "");
-    bool pic =
-        module_flag(module, "PIC Level") > 0 ||
-        flags_switch(host, "-fpic -fPIC -fpie -fPIE", "-fno-pic -fno-PIC -fno-pie -fno-PIE", true);
+    bool pic = module_flag(module, "PIC Level") > 0 || flags_position_independent(host);
     LLVMCodeModel model = code_model(module);
     unsigned switches = machine_switches(host);
 

@@ -1,0 +1,13 @@
+add_executable(mtlc-run command.c describe.c main.c signals.c)
+target_compile_definitions(mtlc-run PRIVATE MTLC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mtlc-run PRIVATE mtlc-host)
+set_target_properties(mtlc-run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(MTLC_SANITIZE)
+  target_compile_definitions(mtlc-run PRIVATE MTLC_SANITIZE)
+  # Z3 throws exceptions, and ASan can follow them only if the C++ library is there from the start.
+  target_link_libraries(mtlc-run PRIVATE -Wl,--no-as-needed stdc++)
+else()
+  find_library(MTLC_LIBJEMALLOC jemalloc REQUIRED)
+  target_link_libraries(mtlc-run PRIVATE ${MTLC_LIBJEMALLOC})
+endif()
+install(TARGETS mtlc-run DESTINATION bin)

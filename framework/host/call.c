@@ -278,6 +278,24 @@ static void host_refute(const MtlcHost *host) {
     call_of(host)->run->refuted = true;
 }
 
+static void host_count(const MtlcHost *host, const char *name, int64_t amount) {
+    counts_add(&call_of(host)->counts, name, amount);
+}
+
+static void host_depend(const MtlcHost *host, const char *path) {
+    (void)host;
+    (void)path;
+}
+
+static const char *host_environment(const MtlcHost *host, const char *name) {
+    (void)host;
+    return getenv(name);
+}
+
+static void host_impure(const MtlcHost *host) {
+    (void)host;
+}
+
 static const MtlcHost host_table = {
     .abi_major = MTLC_ABI_MAJOR,
     .size = sizeof(MtlcHost),
@@ -309,6 +327,12 @@ static const MtlcHost host_table = {
     .spawn = host_spawn,
     .parallel = call_parallel,
     .refute = host_refute,
+    .count = host_count,
+    .depend = host_depend,
+    .depend_on_presence = host_depend,
+    .environment = host_environment,
+    .wrote = host_depend,
+    .impure = host_impure,
 };
 
 void call_begin(Call *call) {
@@ -339,5 +363,6 @@ void call_end(Call *call) {
         pause();
     current = call->outer;
     free(call->report.data);
+    counts_destroy(&call->counts);
     pool_destroy(&call->pool);
 }

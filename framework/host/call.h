@@ -25,6 +25,7 @@ typedef struct Call {
     bool failed;
     double child_cpu;
     Buffer report;
+    Counts counts;
     Pool pool;
     struct Call *outer;
 } Call;

@@ -68,6 +68,13 @@ bool plan_require(Run *run, const Step *step, const char *stage, size_t input) {
     return true;
 }
 
+static void step_remove(Run *run, Step *step) {
+    size_t at = step_index(run, step);
+    free(step->include_ids.items);
+    memmove(&run->steps.items[at], &run->steps.items[at + 1],
+            (--run->steps.count - at) * sizeof(Step *));
+}
+
 static bool step_plan(Run *run, Step *step) {
     int depth = 0;
     for (const Step *outer = step->required_by; outer; outer = outer->required_by)
@@ -76,6 +83,10 @@ static bool step_plan(Run *run, Step *step) {
     step->plugin = loader_open_stage(&run->pool, step->plugin_path, step->where);
     if (!step->plugin || !options_bind(&run->pool, step))
         return false;
+    if (run->request->input_form && text_equals(step->plugin->stage.form_in, "source")) {
+        step_remove(run, step);
+        return true;
+    }
     if (step->plugin->form.name)
         VEC_PUSH(run->forms, &step->plugin->form);
     step->verify |= !step->plugin->shipped;
@@ -222,7 +233,11 @@ static bool step_follow(Run *run, const Step *step, const Step *before, Streams 
 
 static bool follow_forms(Run *run, bool *several) {
     const Node *named = run->input_form_name;
-    run->input_form = named ? form_find(run, named->text, named->where) : form_builtin("source");
+    if (run->request->input_form)
+        run->input_form = form_find(run, run->request->input_form, NOWHERE);
+    else
+        run->input_form =
+            named ? form_find(run, named->text, named->where) : form_builtin("source");
     Streams streams = {0};
     for (size_t i = 0; i < run->input_count || i == 0; i++)
         VEC_PUSH(streams, (Stream){run->input_form, i, i < run->input_count});

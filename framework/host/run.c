@@ -1,8 +1,8 @@
 /* The life of a Run. */
 #include "run.h"
 
+#include "call.h"
 #include "cleanup.h"
-#include "module.h"
 
 #include <time.h>
 
@@ -27,14 +27,53 @@ void run_init(Run *run, const Request *request) {
         VEC_PUSH(run->settings, (Pair){MTLC_SETTING_COLOR, "yes"});
 }
 
-void run_destroy(Run *run) {
+void counts_add(Counts *counts, const char *name, int64_t amount) {
+    size_t i = 0;
+    while (i < counts->count && !text_equals(counts->items[i].name, name))
+        i++;
+    if (i == counts->count)
+        VEC_PUSH(*counts, (Count){text_copy(name), 0});
+    counts->items[i].amount += amount;
+}
+
+void counts_destroy(Counts *counts) {
+    for (size_t i = 0; i < counts->count; i++)
+        free(counts->items[i].name);
+    free(counts->items);
+    *counts = (Counts){0};
+}
+
+void record_destroy(Record *record) {
+    free(record->module_id);
+    free(record->module_name);
+    free(record->report.data);
+    counts_destroy(&record->counts);
+}
+
+void *run_take_result(Run *run, size_t index) {
+    MtlcModule *module = run->results.items[index];
+    Call call = {.kind = CALL_FORM, .run = run, .step = run->steps.items[run->steps.count - 1]};
+    call_begin(&call);
+    bool ok = call_check(&call, module_load(&call.host, module) ? MTLC_OK : MTLC_FAILED);
+    module_attach(NULL, module);
+    call_end(&call);
+    return ok ? call.host.module_take(module) : NULL;
+}
+
+void run_reset(Run *run) {
     for (size_t i = 0; i < run->results.count; i++)
         module_destroy(run->results.items[i]);
-    for (size_t i = 0; i < run->records.count; i++) {
-        free(run->records.items[i].module_id);
-        free(run->records.items[i].module_name);
-        free(run->records.items[i].report.data);
-    }
+    for (size_t i = 0; i < run->records.count; i++)
+        record_destroy(&run->records.items[i]);
+    for (size_t i = 0; i < run->steps.count; i++)
+        for (size_t j = 0; j < MTLC_VERDICT_COUNT; j++)
+            run->steps.items[i]->verdicts[j] = 0;
+    run->results.count = run->records.count = 0;
+    run->refuted = false;
+}
+
+void run_destroy(Run *run) {
+    run_reset(run);
     for (size_t i = 0; i < run->steps.count; i++)
         free(run->steps.items[i]->include_ids.items);
     free(run->results.items);

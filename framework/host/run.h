@@ -72,16 +72,32 @@ typedef struct {
     Pairs params;
     const char *output, *dump_directory;
     size_t jobs;
+    /* The form of the inputs, if they are modules in memory for schedule_run_on. `inputs` are then
+     * only their names, and the steps that read source files are left out. */
+    const char *input_form;
+    const char *cache; /* the cache's folder, or NULL */
+    /* For runs that share work through the cache: it keeps the module after every step, and a run
+     * waits for a result that another is computing. */
+    bool share_steps;
     bool verify_each;
     bool check_only; /* nothing will run, so there need be no inputs */
 } Request;
+
+typedef struct {
+    char *name;
+    int64_t amount;
+} Count;
+typedef VEC(Count) Counts;
 
 /* One call of a stage, in seconds since the run was created. */
 typedef struct {
     size_t step, worker;
     char *module_id, *module_name;
     double start, end, cpu;
+    bool cached;
+    double cost; /* `cpu`, or what that was when the cache stored the result */
     Buffer report;
+    Counts counts;
 } Record;
 
 typedef struct Run {
@@ -116,7 +132,12 @@ typedef struct Run {
 } Run;
 
 void run_init(Run *run, const Request *request);
+/* Drops the results and records, so that a checked run can be scheduled again. */
+void run_reset(Run *run);
 void run_destroy(Run *run);
+void record_destroy(Record *record);
+void counts_add(Counts *counts, const char *name, int64_t amount);
+void counts_destroy(Counts *counts);
 /* Seconds since the run was created. */
 double run_clock(const Run *run);
 const char *pairs_get(const Pairs *pairs, const char *key);
@@ -126,9 +147,14 @@ bool pipeline_read(Run *run);
 bool plan_check(Run *run);
 bool plan_check_inputs(const Run *run);
 bool schedule_run(Run *run);
+/* Takes over one module's data for each input, in the request's `input_form`. */
+bool schedule_run_on(Run *run, void *const *data);
 bool output_check(const Run *run, bool several);
 bool output_write(Run *run);
 bool reports_write(Run *run);
+
+/* Takes over the data of one of the results. NULL after an error. */
+void *run_take_result(Run *run, size_t index);
 
 /* Starts a thread with a stack that is fit for stages. Returns 0 or an errno value. */
 int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument);

@@ -255,18 +255,19 @@ static int compare_largest_first(const void *a, const void *b) {
 }
 
 /* A large file that started last would leave the other threads idle. */
-static void enqueue_inputs(Scheduler *scheduler) {
+static void enqueue_inputs(Scheduler *scheduler, Pool *pool, void *const *data) {
     Run *run = scheduler->run;
-    SizedInput *inputs = pool_alloc(&run->pool, run->input_count, sizeof(*inputs));
+    SizedInput *inputs = pool_alloc(pool, run->input_count, sizeof(*inputs));
     for (size_t i = 0; i < run->input_count; i++) {
         struct stat file;
-        inputs[i] = (SizedInput){i, stat(run->inputs[i], &file) == 0 ? file.st_size : 0};
+        inputs[i] = (SizedInput){i, !data && stat(run->inputs[i], &file) == 0 ? file.st_size : 0};
     }
     qsort(inputs, run->input_count, sizeof(*inputs), compare_largest_first);
     for (size_t i = 0; i < run->input_count; i++) {
         size_t index = inputs[i].index;
         MtlcModule *module = module_create(run->input_form, run->inputs[index],
-                                           pool_printf(&run->pool, "%zu", index), index);
+                                           pool_printf(pool, "%zu", index), index);
+        module->data = data ? data[index] : NULL;
         enqueue(scheduler, module, next_step(run, module, 0));
     }
     if (scheduler->workers.count == 0 && !scheduler->done)
@@ -274,15 +275,20 @@ static void enqueue_inputs(Scheduler *scheduler) {
 }
 
 bool schedule_run(Run *run) {
+    return schedule_run_on(run, NULL);
+}
+
+bool schedule_run_on(Run *run, void *const *data) {
+    Pool pool = {0};
     Scheduler scheduler = {
         .run = run,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work_added = PTHREAD_COND_INITIALIZER,
         .finished = PTHREAD_COND_INITIALIZER,
-        .queues = pool_alloc(&run->pool, run->steps.count, sizeof(Queue)),
+        .queues = pool_alloc(&pool, run->steps.count, sizeof(Queue)),
     };
     pthread_mutex_lock(&scheduler.lock);
-    enqueue_inputs(&scheduler);
+    enqueue_inputs(&scheduler, &pool, data);
     wait_showing_progress(&scheduler);
     pthread_mutex_unlock(&scheduler.lock);
 
@@ -300,6 +306,7 @@ bool schedule_run(Run *run) {
         free(queue->modules.items);
     }
     free(scheduler.workers.items);
+    pool_destroy(&pool);
     modules_sort(run->results.items, run->results.count);
     return !scheduler.failed;
 }

@@ -125,6 +125,9 @@ bool work_do(Work *work, Record *record) {
 
     record->end = run_clock(run);
     record->cpu += thread_cpu() + call.child_cpu;
+    record->cost = record->cpu;
+    record->counts = call.counts;
+    call.counts = (Counts){0};
     record->report = call.report;
     call.report = (Buffer){0};
     call_end(&call);

@@ -161,7 +161,9 @@ typedef struct MtlcStage {
     const char *form_in;
     const char *form_out;
     const MtlcOption *options; /* ends with a NULL name; may be NULL */
-    /* True if the result depends on nothing but the modules, options, settings and flags. */
+    /* True if the result depends on nothing but the modules, options, settings and flags, and what
+     * the stage declares with `depend` and `environment`; and if it has no effect but through the
+     * host. Only such a stage is cached. */
     bool pure;
 
     /* Optional. Shapes the run, with `settle`, `require` and `set_form_out`. */
@@ -272,6 +274,24 @@ struct MtlcHost {
     void (*refute)(const MtlcHost *host);
     /* NULL, except when a `watchable` stage is run again for a validator. */
     MtlcWatcher *watcher;
+
+    /* In `run` or `join`: adds to a metric of this step, which --time and sweeps show. */
+    void (*count)(const MtlcHost *host, const char *name, int64_t amount);
+
+    /* The rest keep the cache right for a `pure` stage. In `plan` or `check` they hold for every
+     * call of the step. */
+
+    /* The result depends on what is at `path`: a file's bytes, a folder's names, or that there is
+     * nothing. The host already knows of the inputs and of MTLC_OPTION_PATH options. */
+    void (*depend)(const MtlcHost *host, const char *path);
+    /* The same, if all that matters is whether it is a file, a folder or absent. */
+    void (*depend_on_presence)(const MtlcHost *host, const char *path);
+    /* An environment variable, or NULL. The result depends on it. */
+    const char *(*environment)(const MtlcHost *host, const char *name);
+    /* In `run` or `join`: the stage has written this file, and a cache hit must write it too. */
+    void (*wrote)(const MtlcHost *host, const char *path);
+    /* This time the stage is not pure after all. */
+    void (*impure)(const MtlcHost *host);
 };
 
 #ifdef __cplusplus

@@ -2,7 +2,7 @@
 #ifndef MTLC_CLI_H
 #define MTLC_CLI_H
 
-#include "run.h"
+#include "process.h"
 
 typedef enum { ACTION_RUN, ACTION_HELP, ACTION_VERSION, ACTION_LIST, ACTION_DESCRIBE } Action;
 
@@ -22,11 +22,5 @@ void command_render_help(Buffer *text);
 /* These add to `text`. False after an error. */
 void describe_all(Buffer *text);
 bool describe_one(Buffer *text, const char *name);
-
-/* From here on, a crash ends in exit code 4 and a reproducer, and no signal that can be caught
- * leaves files or children behind. Turns `run` into a replay if this process was started as one. */
-void signals_install(Run *run, char **argv);
-/* Says that the coming exit is our own. */
-void signals_expect_exit(void);
 
 #endif

@@ -1,10 +1,7 @@
 /* The command line. One table feeds parsing, suggestions and --help. */
 #include "cli.h"
 
-#include <sched.h>
 #include <string.h>
-
-#define MAX_JOBS 4096
 
 typedef enum {
     FLAG_OUTPUT,
@@ -59,28 +56,6 @@ void command_render_help(Buffer *text) {
                         "pipeline or plugin; 3 validation refuted a change; 4 a stage crashed.\n");
 }
 
-static size_t core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
-static bool parse_jobs(const char *value, size_t *jobs) {
-    char *end = NULL;
-    long number = strtol(value, &end, 10);
-    *jobs = (size_t)number;
-    return (!*end && number >= 1 && number <= MAX_JOBS) ||
-           diag_error(NOWHERE, "-j takes a number from 1 to %d, not '%s'", MAX_JOBS, value);
-}
-
-static bool parse_param(Command *command, const char *value) {
-    const char *equals = strchr(value, '=');
-    if (!equals || equals == value)
-        return diag_error(NOWHERE, "--set takes NAME=VALUE, not '%s'", value);
-    const char *name = pool_printf(&command->pool, "%.*s", (int)(equals - value), value);
-    VEC_PUSH(command->request.params, (Pair){name, equals + 1});
-    return true;
-}
-
 static bool apply(Command *command, FlagKind kind, const char *value) {
     Request *request = &command->request;
     switch (kind) {
@@ -88,9 +63,9 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
         request->output = value;
         break;
     case FLAG_JOBS:
-        return parse_jobs(value, &request->jobs);
+        return process_parse_jobs("-j", value, &request->jobs);
     case FLAG_SET:
-        return parse_param(command, value);
+        return process_parse_param("--set", value, &command->pool, request);
     case FLAG_DRY_RUN:
         request->check_only = true;
         break;
@@ -161,7 +136,7 @@ static bool parse_flag(Command *command, char ***word) {
 }
 
 bool command_parse(Command *command, int argc, char **argv) {
-    *command = (Command){.request.jobs = core_count()};
+    *command = (Command){.request.jobs = process_core_count()};
     Request *request = &command->request;
     char **word = argc ? argv + 1 : argv;
     for (; *word && !text_equals(*word, "--"); word++) {

@@ -1,13 +1,5 @@
 /* mtlc-run: runs a pipeline file. */
 #include "cli.h"
-#include "validate.h"
-
-#include <stdio.h>
-#include <unistd.h>
-
-/* jemalloc's settings, where it is linked. Each module reuses the memory of the one before it, so
- * handing pages back to the system would only mean faulting them in again. */
-MTLC_EXPORT const char *malloc_conf = "dirty_decay_ms:-1,oversize_threshold:0";
 
 static bool write_trace(const Command *command, const Run *run) {
     Buffer json = {0};
@@ -15,16 +7,6 @@ static bool write_trace(const Command *command, const Run *run) {
     bool ok = output_replace(command->trace, (MtlcBytes){json.data, json.size}, false);
     free(json.data);
     return ok;
-}
-
-static ExitCode replay(Run *run) {
-    static const char missed[] =
-        "note: no reproducer was written: a second run did not get as far\n";
-    if (pipeline_read(run) && plan_check(run) && run->replay.step < run->steps.count)
-        schedule_run(run);
-    if (!run->replay.reached)
-        fd_write_all(STDERR_FILENO, missed, sizeof(missed) - 1);
-    return EXIT_CRASHED;
 }
 
 static ExitCode execute(const Command *command, Run *run, Buffer *text) {
@@ -41,24 +23,24 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
     if (request->dump_directory && !output_make_folder(request->dump_directory))
         return EXIT_USAGE;
 
-    bool ok = schedule_run(run);
-    ok &= reports_write(run);
-    validate_summarize(run);
+    bool ok = process_schedule(run);
     ok &= !command->trace || write_trace(command, run);
-    ok = ok && output_write(run);
+    ExitCode code = process_conclude(run, ok);
     if (command->time) {
         Buffer table = {0};
         timing_render_table(&table, run);
         diag_relay(table.data);
         free(table.data);
     }
-    return run->refuted ? EXIT_REFUTED : ok ? EXIT_DONE : EXIT_FAILED;
+    return code;
 }
 
 static ExitCode act(const Command *command, Run *run, Buffer *text) {
     switch (command->action) {
     case ACTION_RUN:
-        return run->replay.module_id ? replay(run) : execute(command, run, text);
+        if (run->replay.module_id)
+            return process_replay(run, pipeline_read(run) && plan_check(run));
+        return execute(command, run, text);
     case ACTION_HELP:
         command_render_help(text);
         break;
@@ -90,12 +72,5 @@ int main(int argc, char **argv) {
         code = EXIT_FAILED;
     free(text.data);
     command_destroy(&command);
-    signals_expect_exit();
-#ifndef MTLC_SANITIZE
-    /* LLVM's destructors take a tenth of a small compilation. A third party's may have work to do.
-     */
-    if (!loader_opened_foreign() && fflush(NULL) == 0)
-        _exit((int)code);
-#endif
-    return (int)code;
+    return process_end((int)code);
 }

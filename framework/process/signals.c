@@ -1,10 +1,11 @@
 /* Crashes and interruptions. Handlers use only calls that are safe in one.
  *
  * After a crash the process replaces itself with a fresh copy that has REPLAY_VARIABLE set to
- * "STEP:MODULE". That copy writes the reproducer and exits with code 4. */
+ * "RUN:STEP:MODULE", where RUN counts the process's runs. That copy writes the reproducer and exits
+ * with code 4. */
 #include "call.h"
 #include "cleanup.h"
-#include "cli.h"
+#include "process.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -22,6 +23,8 @@ static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
 static char **own_argv;
 static char **replay_environment;
 static char replay_entry[512];
+static size_t run_number;
+static void (*ending_hook)(void);
 static bool is_replay, on_terminal;
 static atomic_bool exit_expected, ending;
 
@@ -35,6 +38,8 @@ static void begin_ending(void) {
         for (;;)
             pause();
     cleanup_all();
+    if (ending_hook)
+        ending_hook();
     if (on_terminal)
         say("\r\033[K");
 }
@@ -48,17 +53,22 @@ static void on_stop(int number) {
     pthread_sigmask(SIG_SETMASK, &none, NULL);
 }
 
-static void start_replay(const Call *call) {
+/* Writes "NUMBER:" at `end`, and returns the new end. */
+static char *add_field(char *end, size_t number) {
     char digits[24];
     char *first = digits + sizeof(digits) - 1;
     *first = '\0';
-    size_t step = call->step_index;
     do
-        *--first = (char)('0' + step % 10);
-    while (step /= 10);
-    if (strlen(call->module_id) > sizeof(replay_entry) / 2)
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return stpcpy(stpcpy(end, first), ":");
+}
+
+static void start_replay(const Call *call) {
+    if (!own_argv || strlen(call->module_id) > sizeof(replay_entry) / 2)
         return;
-    stpcpy(stpcpy(stpcpy(stpcpy(replay_entry, REPLAY_VARIABLE "="), first), ":"), call->module_id);
+    char *end = stpcpy(replay_entry, REPLAY_VARIABLE "=");
+    stpcpy(add_field(add_field(end, run_number), call->step_index), call->module_id);
     execve("/proc/self/exe", own_argv, replay_environment);
 }
 
@@ -101,6 +111,10 @@ static void on_exit_call(void) {
         crash("it called exit");
 }
 
+void signals_before_ending(void (*hook)(void)) {
+    ending_hook = hook;
+}
+
 void signals_expect_exit(void) {
     exit_expected = true;
 }
@@ -130,16 +144,22 @@ static void handler_stack_leave(void *state) {
 }
 
 static void prepare_replay(Run *run) {
-    const char *wanted = getenv(REPLAY_VARIABLE);
-    if (wanted && strchr(wanted, ':')) {
+    static char wanted[sizeof(replay_entry)];
+    const char *value = getenv(REPLAY_VARIABLE);
+    if (value && strchr(value, ':') != strrchr(value, ':')) {
         is_replay = true;
-        run->replay.step = strtoul(wanted, NULL, 10);
-        run->replay.module_id = pool_printf(&run->pool, "%s", strchr(wanted, ':') + 1);
+        snprintf(wanted, sizeof(wanted), "%s", value);
         unsetenv(REPLAY_VARIABLE);
         diag_silence();
         if (!freopen("/dev/null", "w", stdout))
             _exit(EXIT_CRASHED);
     }
+    char *rest = NULL;
+    if (++run_number == strtoul(wanted, &rest, 10) && *rest == ':') {
+        run->replay.step = strtoul(rest + 1, &rest, 10);
+        run->replay.module_id = *rest ? rest + 1 : rest;
+    }
+    free(replay_environment);
     size_t count = 0;
     while (environ[count])
         count++;

@@ -1,0 +1,12 @@
+add_library(mtlc-process STATIC process.c signals.c)
+target_include_directories(mtlc-process PUBLIC .)
+target_compile_definitions(mtlc-process PUBLIC MTLC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mtlc-process PUBLIC mtlc-host)
+if(MTLC_SANITIZE)
+  target_compile_definitions(mtlc-process PUBLIC MTLC_SANITIZE)
+  # Z3 throws exceptions, and ASan can follow them only if the C++ library is there from the start.
+  target_link_libraries(mtlc-process PUBLIC -Wl,--no-as-needed stdc++)
+else()
+  find_library(MTLC_LIBJEMALLOC jemalloc REQUIRED)
+  target_link_libraries(mtlc-process PUBLIC ${MTLC_LIBJEMALLOC})
+endif()

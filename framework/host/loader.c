@@ -136,7 +136,7 @@ static const char *stage_fault(const MtlcStage *stage) {
     if (!stage->name || !stage->form_in || !stage->form_out)
         return "its stage needs a name, a form_in and a form_out";
     for (const MtlcOption *option = stage->options; option && option->name; option++) {
-        if (option->type > MTLC_OPTION_PATH)
+        if (option->type > MTLC_OPTION_PATHS)
             return "an option has a type that this mtlc does not know";
         if (option->type == MTLC_OPTION_CHOICE && !option->choices)
             return "a choice option has no choices";

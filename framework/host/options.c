@@ -40,8 +40,15 @@ static bool option_bind(Pool *pool, const Step *step, const MtlcOption *option,
     value->where = node->where;
     value->text = node->kind == NODE_TEXT ? node->text : "";
     value->list = node_texts(pool, node);
-    if (option->type != MTLC_OPTION_LIST && node->kind != NODE_TEXT)
+    const char *folder = node->where.file ? path_directory(pool, node->where.file) : ".";
+    if (option->type == MTLC_OPTION_PATHS) {
+        const char **paths = node_texts(pool, node);
+        for (const char **path = paths; *path; path++)
+            *path = path_resolve(pool, folder, *path);
+        value->list = paths;
+    } else if (option->type != MTLC_OPTION_LIST && node->kind != NODE_TEXT) {
         return diag_error(node->where, "'%s' takes one value, not a list", option->name);
+    }
     if (!*value->text)
         return true;
 
@@ -59,11 +66,11 @@ static bool option_bind(Pool *pool, const Step *step, const MtlcOption *option,
         ok = check_choice(pool, option, node);
         break;
     case MTLC_OPTION_PATH:
-        value->text = path_resolve(
-            pool, node->where.file ? path_directory(pool, node->where.file) : ".", node->text);
+        value->text = path_resolve(pool, folder, node->text);
         break;
     case MTLC_OPTION_STRING:
     case MTLC_OPTION_LIST:
+    case MTLC_OPTION_PATHS:
         break;
     }
     return ok;

@@ -30,8 +30,20 @@ static void *helper_main(void *argument) {
         ;
     if (run->thread_leave)
         run->thread_leave(thread_state);
+    if (run->slot_give)
+        run->slot_give();
     helper_count--;
     return NULL;
+}
+
+static bool helper_start(Loop *loop, pthread_t *thread) {
+    const Run *run = loop->call->run;
+    if (run->slot_take && !run->slot_take())
+        return false;
+    bool started = thread_start(thread, helper_main, loop) == 0;
+    if (!started && run->slot_give)
+        run->slot_give();
+    return started;
 }
 
 void call_parallel(const MtlcHost *host, size_t count, void (*task)(void *context, size_t index),
@@ -42,8 +54,7 @@ void call_parallel(const MtlcHost *host, size_t count, void (*task)(void *contex
         /* Another loop may have finished since the last task, and left its threads free. */
         while (loop.next + 1 < count && helpers.count + 1 < count) {
             pthread_t thread;
-            if (++helper_count >= loop.call->run->request->jobs ||
-                thread_start(&thread, helper_main, &loop) != 0) {
+            if (++helper_count >= loop.call->run->request->jobs || !helper_start(&loop, &thread)) {
                 helper_count--;
                 break;
             }

@@ -54,8 +54,8 @@ static void render_options(Buffer *text, Pool *pool, const char *key, const Step
             buffer_printf(text, "    %s:\n", key);
         buffer_printf(text, "      %s: ", options[i].name);
         any = true;
-        if (options[i].type != MTLC_OPTION_LIST) {
-            bool is_path = options[i].type == MTLC_OPTION_PATH;
+        bool is_path = options[i].type == MTLC_OPTION_PATH || options[i].type == MTLC_OPTION_PATHS;
+        if (options[i].type != MTLC_OPTION_LIST && options[i].type != MTLC_OPTION_PATHS) {
             render_text(text, is_path ? render_absolute(pool, value->text) : value->text);
             buffer_printf(text, "\n");
             continue;
@@ -64,7 +64,7 @@ static void render_options(Buffer *text, Pool *pool, const char *key, const Step
         buffer_printf(text, "\n");
         for (const char *const *item = value->list; *item; item++) {
             buffer_printf(text, "        - ");
-            render_text(text, *item);
+            render_text(text, is_path ? render_absolute(pool, *item) : *item);
             buffer_printf(text, "\n");
         }
     }

@@ -122,6 +122,9 @@ typedef struct Run {
     /* Optional. Called on each thread that runs stages, before its first and after its last. */
     void *(*thread_enter)(void);
     void (*thread_leave)(void *state);
+    /* Optional, from any thread. Each busy thread but one holds a slot; neither call may wait. */
+    bool (*slot_take)(void);
+    void (*slot_give)(void);
 
     /* Set to rebuild a crash: the run stops before this step and saves these modules. */
     struct {

@@ -40,6 +40,7 @@ struct Scheduler {
     Queue *queues;
     VEC(Worker *) workers;
     size_t waiting, running; /* `waiting` leaves out what waits for a join */
+    size_t slots;            /* taken through the run's slot_take */
     bool failed, done;
     char activity[256];
 };
@@ -111,6 +112,19 @@ static void take(Scheduler *scheduler, Work *work, size_t step, size_t count) {
     memcpy(work->modules, &queue->modules.items[queue->next], count * sizeof(MtlcModule *));
     queue->next += count;
     modules_sort(work->modules, count);
+}
+
+/* Takes or gives back slots, to match the work there is. False if no further call may start. */
+static bool adjust_slots(Scheduler *scheduler, bool has_work) {
+    const Run *run = scheduler->run;
+    if (!run->slot_take)
+        return true;
+    for (; scheduler->slots && scheduler->slots >= scheduler->running + has_work;
+         scheduler->slots--)
+        run->slot_give();
+    if (has_work && scheduler->slots < scheduler->running && run->slot_take())
+        scheduler->slots++;
+    return scheduler->slots >= scheduler->running;
 }
 
 /* Takes the module that is furthest on; failing that, when all is quiet, the earliest join. */
@@ -191,7 +205,9 @@ static void *worker_main(void *argument) {
     pthread_mutex_lock(&scheduler->lock);
     while (!scheduler->done) {
         Work work = {.run = run, .forward = forward, .context = worker};
-        if (scheduler->failed || !find_work(scheduler, worker, &work)) {
+        bool has_work = !scheduler->failed && (worker->carried || scheduler->waiting);
+        if (!adjust_slots(scheduler, has_work) || scheduler->failed ||
+            !find_work(scheduler, worker, &work)) {
             if (scheduler->running)
                 pthread_cond_wait(&scheduler->work_added, &scheduler->lock);
             else
@@ -199,6 +215,9 @@ static void *worker_main(void *argument) {
             continue;
         }
         scheduler->running++;
+        /* A thread that found no slot tries again. */
+        if (run->slot_take && scheduler->waiting)
+            pthread_cond_signal(&scheduler->work_added);
         snprintf(scheduler->activity, sizeof(scheduler->activity), "%s %s",
                  run->steps.items[work.step]->id, work.modules[0]->name);
         pthread_mutex_unlock(&scheduler->lock);

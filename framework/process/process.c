@@ -38,7 +38,7 @@ bool process_parse_param(const char *what, const char *value, Pool *pool, Reques
 }
 
 bool process_schedule(Run *run) {
-    stage_loaded_foreign |= pairs_get(&run->settings, "foreign") != NULL;
+    stage_loaded_foreign |= pairs_get(&run->settings, MTLC_SETTING_FOREIGN) != NULL;
     bool ok = schedule_run(run);
     ok &= reports_write(run);
     validate_summarize(run);

@@ -41,9 +41,10 @@ void describe_all(Buffer *text) {
 
 static void describe_option(Buffer *text, const MtlcOption *option) {
     static const char *const types[] = {
-        [MTLC_OPTION_STRING] = "text", [MTLC_OPTION_BOOL] = "true or false",
-        [MTLC_OPTION_INT] = "number",  [MTLC_OPTION_CHOICE] = "one of ",
-        [MTLC_OPTION_LIST] = "list",   [MTLC_OPTION_PATH] = "path",
+        [MTLC_OPTION_STRING] = "text",         [MTLC_OPTION_BOOL] = "true or false",
+        [MTLC_OPTION_INT] = "number",          [MTLC_OPTION_CHOICE] = "one of ",
+        [MTLC_OPTION_LIST] = "list",           [MTLC_OPTION_PATH] = "path",
+        [MTLC_OPTION_PATHS] = "list of paths",
     };
     buffer_printf(text, "  %s (%s", option->name, types[option->type]);
     if (option->type == MTLC_OPTION_CHOICE)

@@ -71,7 +71,7 @@ static void on_pass(MtlcWatcher *watcher, void *data, const char *pass, const ch
 }
 
 void blame_passes(const MtlcHost *host, MtlcValidation *validation, Changes *changes) {
-    Watch watch = {{on_pass}, .host = host};
+    Watch watch = {.watcher.passed = on_pass, .host = host};
     for (int refuted = 1; refuted >= 0; refuted--) {
         for (size_t i = 0; i < changes->count && watch.count < MAX_WATCHED; i++) {
             Change *change = &changes->items[i];

@@ -91,6 +91,7 @@ typedef enum MtlcOptionType {
     MTLC_OPTION_CHOICE = 3, /* one of `choices` */
     MTLC_OPTION_LIST = 4,   /* strings; a single string counts as a list of one */
     MTLC_OPTION_PATH = 5,   /* a string that is relative to the pipeline file */
+    MTLC_OPTION_PATHS = 6,  /* a list of such strings */
 } MtlcOptionType;
 
 /* One key of a step's `with:`. The host checks values and writes the help from these. Options
@@ -123,6 +124,9 @@ typedef struct MtlcWatcher {
     /* `data` is the module as `pass` left it. `function` names the only function that the pass
      * looked at, or is NULL if it may have looked at others. */
     void (*passed)(struct MtlcWatcher *watcher, void *data, const char *pass, const char *function);
+    /* Optional. The same before the pass. Passes may nest. */
+    void (*starting)(struct MtlcWatcher *watcher, void *data, const char *pass,
+                     const char *function);
 } MtlcWatcher;
 
 typedef enum MtlcVerdict {
@@ -193,6 +197,7 @@ MTLC_EXPORT extern const MtlcForm mtlc_form_entry;
 #define MTLC_SETTING_OUTPUT "output"       /* the path; unsettled means standard output */
 #define MTLC_SETTING_LOCATIONS "locations" /* settled if a step needs source lines in the IR */
 #define MTLC_SETTING_COLOR "color"         /* settled if diagnostics may use colour */
+#define MTLC_SETTING_FOREIGN "foreign"     /* settled if a step loads code that has destructors */
 
 /* Properties belong to a module. This one replaces the form's extension in an output folder. */
 #define MTLC_PROPERTY_EXTENSION "extension"
@@ -282,7 +287,7 @@ struct MtlcHost {
      * call of the step. */
 
     /* The result depends on what is at `path`: a file's bytes, a folder's names, or that there is
-     * nothing. The host already knows of the inputs and of MTLC_OPTION_PATH options. */
+     * nothing. The host already knows of the inputs and of the options that are paths. */
     void (*depend)(const MtlcHost *host, const char *path);
     /* The same, if all that matters is whether it is a file, a folder or absent. */
     void (*depend_on_presence)(const MtlcHost *host, const char *path);

@@ -98,6 +98,8 @@ uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
 const char *path_base(const char *path);
 /* With its dot; "" if there is none. */
 const char *path_extension(const char *path);
+/* The extension that tells what kind of file it is: ".so" for libz.so.1.2, and "" for app-1.5. */
+const char *path_ending(const char *path);
 const char *path_directory(Pool *pool, const char *path);
 /* `path` as seen from `directory`. */
 const char *path_resolve(Pool *pool, const char *directory, const char *path);

@@ -60,6 +60,14 @@ const char *path_extension(const char *path) {
     return dot ? dot : "";
 }
 
+const char *path_ending(const char *path) {
+    for (const char *at = strstr(path_base(path), ".so."); at; at = strstr(at + 1, ".so."))
+        if (!at[3 + strspn(at + 3, ".0123456789")])
+            return ".so";
+    const char *extension = path_extension(path);
+    return extension[strspn(extension, ".0123456789")] ? extension : "";
+}
+
 const char *path_directory(Pool *pool, const char *path) {
     int length = (int)(path_base(path) - path);
     return length ? pool_printf(pool, "%.*s", length > 1 ? length - 1 : 1, path) : ".";

@@ -133,7 +133,12 @@ static const char *const *host_flags(const MtlcHost *host) {
 }
 
 static const char *host_setting(const MtlcHost *host, const char *key) {
-    return pairs_get(&call_of(host)->run->settings, key);
+    const Pairs *settings = &call_of(host)->run->settings;
+    if (text_equals(key, MTLC_SETTING_ENDING)) {
+        const char *output = pairs_get(settings, MTLC_SETTING_OUTPUT);
+        return output ? path_ending(output) : NULL;
+    }
+    return pairs_get(settings, key);
 }
 
 static MtlcStatus host_settle(const MtlcHost *host, const char *key, const char *value) {

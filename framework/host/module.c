@@ -59,9 +59,19 @@ MtlcModule *module_create(const MtlcForm *form, const char *name, const char *id
     return module;
 }
 
-void module_destroy(MtlcModule *module) {
-    if (module->data)
+void module_drop_data(MtlcModule *module) {
+    if (module->lender) {
+        module_attach(NULL, module);
+        *module->lender = module->data;
+    } else if (module->data) {
         module->form->destroy(module->data);
+    }
+    module->data = NULL;
+    module->lender = NULL;
+}
+
+void module_destroy(MtlcModule *module) {
+    module_drop_data(module);
     free(module->saved.data);
     free(module->properties.items);
     pool_destroy(&module->pool);

@@ -7,7 +7,8 @@
 struct MtlcModule {
     const MtlcForm *form;
     void *data;
-    Buffer saved; /* stands in for `data` until a step needs it */
+    void **lender; /* if set, gets `data` back when the module is done with it */
+    Buffer saved;  /* stands in for `data` until a step needs it */
     const char *name;
     /* The input's index, then ".N" for each one-to-many step: "2.0.5". This orders modules. */
     const char *id;
@@ -24,6 +25,7 @@ bool form_is_text(const MtlcForm *form);
 
 MtlcModule *module_create(const MtlcForm *form, const char *name, const char *id, size_t input);
 void module_destroy(MtlcModule *module);
+void module_drop_data(MtlcModule *module);
 void module_set_property(MtlcModule *module, const char *key, const char *value);
 void modules_sort(MtlcModule **modules, size_t count);
 

@@ -11,6 +11,7 @@
 
 bool step_takes(const Step *step, const MtlcForm *form, size_t input) {
     return words_contain(step->plugin->stage.form_in, form->name) &&
+           (!step->observer || form == step->form_out) &&
            (!step->only_inputs || step->only_inputs[input]);
 }
 
@@ -246,7 +247,11 @@ static bool follow_forms(Run *run, bool *several) {
     const Step *before = NULL;
     for (size_t i = 0; ok && i < run->steps.count; before = run->steps.items[i++]) {
         Step *step = run->steps.items[i];
-        step->form_out = form_find(run, step->form_out_name, step->where);
+        step->observer = text_equals(step->form_out_name, MTLC_FORM_SAME);
+        if (step->observer)
+            step->form_out = before ? before->form_out : run->input_form;
+        else
+            step->form_out = form_find(run, step->form_out_name, step->where);
         ok = step->form_out && step_follow(run, step, before, &streams);
         if (ok && form_is_source(step->form_out))
             ok = diag_error(step->where, "a stage cannot give the form 'source'");

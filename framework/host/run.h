@@ -52,6 +52,7 @@ typedef struct Step {
     const Node *with; /* NULL, or a map with params substituted */
     bool verify;
     bool dump;
+    bool observer; /* its stage gives MTLC_FORM_SAME */
     ValidationRequest validation;
 
     const Plugin *plugin;
@@ -76,9 +77,10 @@ typedef struct {
      * only their names, and the steps that read source files are left out. */
     const char *input_form;
     const char *cache; /* the cache's folder, or NULL */
-    /* For runs that share work through the cache: it keeps the module after every step, and a run
-     * waits for a result that another is computing. */
-    bool share_steps;
+    /* A folder through which the variants of one sweep share work, or NULL. It takes what the cache
+     * does not, and has no bound. The module is then kept after every step, and a run waits for a
+     * result that another is computing. */
+    const char *shared;
     bool verify_each;
     bool check_only; /* nothing will run, so there need be no inputs */
 } Request;
@@ -104,6 +106,9 @@ typedef struct Run {
     const Request *request;
     Pool pool;
     double created;
+
+    const struct Matrix *matrix; /* pipeline_read reads it, unless it is set */
+    size_t variant;              /* which of the matrix's, from 1; 0 if there must be only one */
 
     const char *pipeline_path;
     const char **inputs, **flags; /* end with NULL */
@@ -150,8 +155,10 @@ bool pipeline_read(Run *run);
 bool plan_check(Run *run);
 bool plan_check_inputs(const Run *run);
 bool schedule_run(Run *run);
-/* Takes over one module's data for each input, in the request's `input_form`. */
-bool schedule_run_on(Run *run, void *const *data);
+/* With one module's data for each input, in the request's `input_form`. The run takes them over,
+ * unless they are `lent`: then each is back in `data` once the results are dropped, as the stages
+ * left it, or is NULL if a stage took it. */
+bool schedule_run_on(Run *run, void **data, bool lent);
 bool output_check(const Run *run, bool several);
 bool output_write(Run *run);
 bool reports_write(Run *run);

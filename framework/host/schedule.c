@@ -274,7 +274,7 @@ static int compare_largest_first(const void *a, const void *b) {
 }
 
 /* A large file that started last would leave the other threads idle. */
-static void enqueue_inputs(Scheduler *scheduler, Pool *pool, void *const *data) {
+static void enqueue_inputs(Scheduler *scheduler, Pool *pool, void **data, bool lent) {
     Run *run = scheduler->run;
     SizedInput *inputs = pool_alloc(pool, run->input_count, sizeof(*inputs));
     for (size_t i = 0; i < run->input_count; i++) {
@@ -287,6 +287,7 @@ static void enqueue_inputs(Scheduler *scheduler, Pool *pool, void *const *data) 
         MtlcModule *module = module_create(run->input_form, run->inputs[index],
                                            pool_printf(pool, "%zu", index), index);
         module->data = data ? data[index] : NULL;
+        module->lender = lent ? &data[index] : NULL;
         enqueue(scheduler, module, next_step(run, module, 0));
     }
     if (scheduler->workers.count == 0 && !scheduler->done)
@@ -294,10 +295,10 @@ static void enqueue_inputs(Scheduler *scheduler, Pool *pool, void *const *data) 
 }
 
 bool schedule_run(Run *run) {
-    return schedule_run_on(run, NULL);
+    return schedule_run_on(run, NULL, false);
 }
 
-bool schedule_run_on(Run *run, void *const *data) {
+bool schedule_run_on(Run *run, void **data, bool lent) {
     Pool pool = {0};
     Scheduler scheduler = {
         .run = run,
@@ -307,7 +308,7 @@ bool schedule_run_on(Run *run, void *const *data) {
         .queues = pool_alloc(&pool, run->steps.count, sizeof(Queue)),
     };
     pthread_mutex_lock(&scheduler.lock);
-    enqueue_inputs(&scheduler, &pool, data);
+    enqueue_inputs(&scheduler, &pool, data, lent);
     wait_showing_progress(&scheduler);
     pthread_mutex_unlock(&scheduler.lock);
 

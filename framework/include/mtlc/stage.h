@@ -154,6 +154,10 @@ typedef struct MtlcValidation {
     bool restore;                        /* the host is to go on with `before` */
 } MtlcValidation;
 
+/* The `form_out` of a stage that only looks. It takes the form that the step before it gives, and
+ * its module goes on unchanged. It may set properties, count and report. */
+#define MTLC_FORM_SAME "same"
+
 typedef struct MtlcStage {
     uint32_t abi_major;  /* MTLC_ABI_MAJOR */
     uint32_t size;       /* sizeof(MtlcStage) */
@@ -163,7 +167,7 @@ typedef struct MtlcStage {
     const char *summary; /* one line */
     /* The forms taken, separated by spaces. Modules in other forms pass the stage untouched. */
     const char *form_in;
-    const char *form_out;
+    const char *form_out;      /* one form, or MTLC_FORM_SAME */
     const MtlcOption *options; /* ends with a NULL name; may be NULL */
     /* True if the result depends on nothing but the modules, options, settings and flags, and what
      * the stage declares with `depend` and `environment`; and if it has no effect but through the
@@ -195,6 +199,7 @@ MTLC_EXPORT extern const MtlcForm mtlc_form_entry;
 #define MTLC_SETTING_CPU "cpu"             /* the processor to compile for */
 #define MTLC_SETTING_FEATURES "features"   /* such as "+avx2,-fma" */
 #define MTLC_SETTING_OUTPUT "output"       /* the path; unsettled means standard output */
+#define MTLC_SETTING_ENDING "ending"       /* of the output, such as ".o"; ".so" for libz.so.1 */
 #define MTLC_SETTING_LOCATIONS "locations" /* settled if a step needs source lines in the IR */
 #define MTLC_SETTING_COLOR "color"         /* settled if diagnostics may use colour */
 #define MTLC_SETTING_FOREIGN "foreign"     /* settled if a step loads code that has destructors */

@@ -1,1 +1,1 @@
-mtlc_plugin(validate-llvm SOURCES blame.c splice.c splice_shim.cpp validate_llvm.c LIBRARIES mtlc-verify)
+mtlc_plugin(validate-llvm SOURCES blame.c splice.c validate_llvm.c LIBRARIES mtlc-splice mtlc-verify)

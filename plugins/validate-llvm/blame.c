@@ -1,5 +1,4 @@
 /* Narrowing a difference down to a pass, or widening it to a caller. */
-#include "splice_shim.h"
 #include "validate.h"
 
 /* Each watched function is copied and checked after every pass that changes it. */

@@ -1,54 +1,14 @@
 /* Joining functions from before and after a step in one module: as a pair for check-pair, or to put
  * an old body back. LLVM's linker does the joining, once every shared symbol is public. */
-#include "splice_shim.h"
 #include "validate.h"
 
-#include <llvm-c/BitWriter.h>
-#include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
-LLVMModuleRef splice_copy(const MtlcHost *host, LLVMContextRef context, LLVMModuleRef module) {
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
-    LLVMModuleRef copy = ir_parse(host, context, ir_buffer_bytes(bitcode), "");
-    LLVMDisposeMemoryBuffer(bitcode);
-    return copy;
-}
-
-static LLVMValueRef find_like(LLVMModuleRef module, LLVMValueRef global) {
-    size_t length = 0;
-    const char *name = LLVMGetValueName2(global, &length);
-    return length ? ir_find_global(module, name, length) : NULL;
-}
-
 static void set_name(LLVMValueRef value, const char *name) {
     LLVMSetValueName2(value, name, strlen(name));
-}
-
-static bool is_kept(const Values *kept, LLVMValueRef global) {
-    for (size_t i = 0; i < kept->count; i++)
-        if (kept->items[i] == global)
-            return true;
-    return false;
-}
-
-/* Leaves only the `kept` definitions, and with `constants` the constants too. */
-static void reduce(LLVMModuleRef module, const Values *kept, bool constants) {
-    Values globals = ir_globals(module);
-    for (size_t i = 0; i < globals.count; i++) {
-        LLVMValueRef global = globals.items[i];
-        bool is_constant = LLVMIsAGlobalVariable(global) && LLVMIsGlobalConstant(global);
-        if (LLVMGetLinkage(global) == LLVMAppendingLinkage)
-            LLVMDeleteGlobal(global);
-        else if (is_kept(kept, global) || (constants && is_constant))
-            LLVMSetComdat(global, NULL);
-        else if (!LLVMIsDeclaration(global))
-            shim_make_declaration(global);
-    }
-    LLVMSetModuleInlineAsm2(module, "", 0);
-    free(globals.items);
 }
 
 /* ---- A pair --------------------------------------------------------------------------------- */
@@ -62,7 +22,7 @@ static Values with_inlined(LLVMValueRef function, LLVMValueRef other) {
             FOR_EACH_INSTRUCTION (call, block) {
                 LLVMValueRef callee =
                     ir_is_call(call) ? LLVMIsAFunction(LLVMGetCalledValue(call)) : NULL;
-                if (callee && !LLVMIsDeclaration(callee) && !is_kept(&kept, callee) &&
+                if (callee && !LLVMIsDeclaration(callee) && !splice_contains(&kept, callee) &&
                     verify_count_calls(other, ir_name(callee)) <
                         verify_count_calls(kept.items[i], ir_name(callee)))
                     VEC_PUSH(kept, callee);
@@ -101,7 +61,7 @@ static bool same_constant(LLVMValueRef a, LLVMValueRef b) {
 static void share_definitions(LLVMModuleRef source, LLVMModuleRef target) {
     Values globals = ir_globals(target);
     for (size_t i = 0; i < globals.count; i++) {
-        LLVMValueRef own = globals.items[i], other = find_like(source, own);
+        LLVMValueRef own = globals.items[i], other = splice_find_like(source, own);
         if (same_constant(own, other))
             shim_make_declaration(own);
         if (other && LLVMIsDeclaration(own) && !LLVMIsDeclaration(other))
@@ -130,10 +90,10 @@ char *splice_pair(const MtlcHost *host, LLVMValueRef before, LLVMValueRef after)
     LLVMModuleRef target = splice_copy(host, context, LLVMGetGlobalParent(after));
     char *text = NULL;
     if (source && target) {
-        LLVMValueRef src = find_like(source, before), tgt = find_like(target, after);
+        LLVMValueRef src = splice_find_like(source, before), tgt = splice_find_like(target, after);
         Values kept[] = {with_inlined(src, tgt), with_inlined(tgt, src)};
-        reduce(source, &kept[0], true);
-        reduce(target, &kept[1], true);
+        splice_keep_only(source, &kept[0], true);
+        splice_keep_only(target, &kept[1], true);
         rename_side(src, "src");
         rename_side(tgt, "tgt");
         share_definitions(source, target);
@@ -170,7 +130,7 @@ static bool still_fits(Fit *fit, LLVMValueRef value) {
             fits = still_fits(fit, LLVMGetOperand(value, i));
         return fits;
     }
-    LLVMValueRef now = find_like(fit->after, value);
+    LLVMValueRef now = splice_find_like(fit->after, value);
     if (!now || !ir_is_local(now))
         return now || (*ir_name(value) && LLVMIsDeclaration(value));
     /* A private symbol may have been tailored to the new body's use of it. */
@@ -192,58 +152,16 @@ static bool old_body_fits(const MtlcValidation *validation, const Change *change
     return fits;
 }
 
-typedef struct {
-    char *name;
-    LLVMLinkage linkage;
-    LLVMVisibility visibility;
-    LLVMComdatRef comdat;
-} Symbol;
-
-static void link_by_name(LLVMModuleRef after, LLVMModuleRef old, const Values *bodies) {
-    VEC(Symbol) symbols = {0};
-    Values globals = ir_globals(after);
-    for (size_t i = 0; i < globals.count; i++) {
-        LLVMValueRef global = globals.items[i], other = find_like(old, global);
-        bool replaced = other && is_kept(bodies, other);
-        if (!other || (!replaced && !ir_is_local(global)))
-            continue;
-        VEC_PUSH(symbols,
-                 (Symbol){text_copy(ir_name(global)), LLVMGetLinkage(global),
-                          LLVMGetVisibility(global), replaced ? LLVMGetComdat(global) : NULL});
-        if (replaced)
-            shim_make_declaration(global);
-        LLVMSetLinkage(global, LLVMExternalLinkage);
-        LLVMSetLinkage(other, LLVMExternalLinkage);
-    }
-    free(globals.items);
-    LLVMLinkModules2(after, old);
-    for (size_t i = 0; i < symbols.count; i++) {
-        const Symbol *symbol = &symbols.items[i];
-        LLVMValueRef global = ir_find_global(after, symbol->name, strlen(symbol->name));
-        LLVMSetVisibility(global, symbol->visibility);
-        LLVMSetLinkage(global, symbol->linkage);
-        if (symbol->comdat)
-            LLVMSetComdat(global, symbol->comdat);
-        free(symbol->name);
-    }
-    free(symbols.items);
-}
-
 bool splice_revert(const MtlcHost *host, const MtlcValidation *validation, const Changes *changes) {
     for (size_t i = 0; i < changes->count; i++)
         if (changes->items[i].result.verdict == VERDICT_REFUTED &&
             !old_body_fits(validation, &changes->items[i]))
             return false;
-    LLVMModuleRef old =
-        splice_copy(host, LLVMGetModuleContext(validation->after), validation->before);
-    if (!old)
-        return false;
     Values bodies = {0};
     for (size_t i = 0; i < changes->count; i++)
         if (changes->items[i].result.verdict == VERDICT_REFUTED)
-            VEC_PUSH(bodies, find_like(old, changes->items[i].before));
-    reduce(old, &bodies, false);
-    link_by_name(validation->after, old, &bodies);
+            VEC_PUSH(bodies, changes->items[i].before);
+    bool ok = splice_definitions(host, validation->after, validation->before, &bodies);
     free(bodies.items);
-    return true;
+    return ok;
 }

@@ -2,7 +2,7 @@
 #ifndef MTLC_VALIDATE_H
 #define MTLC_VALIDATE_H
 
-#include "ir.h"
+#include "splice.h"
 #include "verify.h"
 
 /* A function that a step changed. */
@@ -24,8 +24,6 @@ void blame_passes(const MtlcHost *host, MtlcValidation *validation, Changes *cha
 /* Looks for the differences in private functions by running their callers. */
 void blame_through_callers(Changes *changes);
 
-/* NULL after an error. */
-LLVMModuleRef splice_copy(const MtlcHost *host, LLVMContextRef context, LLVMModuleRef module);
 /* A module with the two as @src and @tgt, as text to free(). NULL after an error. */
 char *splice_pair(const MtlcHost *host, LLVMValueRef before, LLVMValueRef after);
 /* Puts the old body of each refuted function back. False, with nothing done, if those bodies would

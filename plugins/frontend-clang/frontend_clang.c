@@ -62,20 +62,6 @@ static bool is_cxx(const MtlcHost *host, const char *path) {
     return words_contain(CXX_ENDINGS, path_extension(path));
 }
 
-static void add_processor(const MtlcHost *host, Pool *pool, Strings *words) {
-    const char *target = host->setting(host, MTLC_SETTING_TARGET);
-    const char *cpu = host->setting(host, MTLC_SETTING_CPU);
-    const char *features = host->setting(host, MTLC_SETTING_FEATURES);
-    bool x86 = target_has_architecture(target ? target : LLVM_DEFAULT_TARGET_TRIPLE, "x86_64");
-    if (cpu)
-        VEC_PUSH(*words, pool_printf(pool, "%s=%s", x86 ? "-march" : "-mcpu", cpu));
-    for (const char **feature = pool_split(pool, features ? features : "", ","); *feature;
-         feature++) {
-        VEC_PUSH(*words, "-Xclang=-target-feature");
-        VEC_PUSH(*words, pool_printf(pool, "-Xclang=%s", *feature));
-    }
-}
-
 /* The `clang -cc1` command for a file, or NULL after an error. */
 static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path,
                                     bool trial) {
@@ -87,7 +73,7 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
     /* Asking for remarks makes clang track source lines, without adding debug information. */
     if (host->setting(host, MTLC_SETTING_LOCATIONS))
         VEC_PUSH(words, "-Rpass=^$");
-    add_processor(host, pool, &words);
+    driver_add_processor(host, pool, &words);
     /* One set of flags serves both languages, so -std applies only to its own. */
     driver_add_flags(host, &words, is_cxx(host, path) ? is_c_standard : is_cxx_standard);
     VEC_PUSH(words, "-Xclang=-disable-llvm-passes");

@@ -18,6 +18,20 @@ Strings driver_begin(const MtlcHost *host, Pool *pool) {
     return words;
 }
 
+void driver_add_processor(const MtlcHost *host, Pool *pool, Strings *words) {
+    const char *target = host->setting(host, MTLC_SETTING_TARGET);
+    const char *cpu = host->setting(host, MTLC_SETTING_CPU);
+    const char *features = host->setting(host, MTLC_SETTING_FEATURES);
+    bool x86 = target_has_architecture(target ? target : LLVM_DEFAULT_TARGET_TRIPLE, "x86_64");
+    if (cpu)
+        VEC_PUSH(*words, pool_printf(pool, "%s=%s", x86 ? "-march" : "-mcpu", cpu));
+    for (const char **feature = pool_split(pool, features ? features : "", ","); *feature;
+         feature++) {
+        VEC_PUSH(*words, "-Xclang=-target-feature");
+        VEC_PUSH(*words, pool_printf(pool, "-Xclang=%s", *feature));
+    }
+}
+
 void driver_add_flags(const MtlcHost *host, Strings *words, bool (*drop)(const char *flag)) {
     const char *before = "";
     for (const char *const *flag = host->flags(host); *flag; before = *flag++) {

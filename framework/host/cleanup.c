@@ -1,13 +1,13 @@
 #include "cleanup.h"
 
+#include "diag.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -20,12 +20,18 @@ typedef struct {
     const char *path;
 } Debt;
 
+/* The folder that holds all the scratch files of one scope. */
+typedef struct {
+    const DiagScope *scope;
+    char *path;
+    unsigned count;
+} Scratch;
+
 /* A signal handler cannot take a mutex, so this is a spin lock that is held with signals blocked.
  */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static VEC(Debt) debts;
-static char scratch[PATH_MAX];
-static unsigned scratch_count;
+static VEC(Scratch) scratches;
 
 static sigset_t lock(void) {
     sigset_t all, before;
@@ -71,19 +77,38 @@ static void remove_tree(int parent, const char *name) {
     }
 }
 
+void cleanup_remove_tree(const char *path) {
+    remove_tree(AT_FDCWD, path);
+}
+
 const char *cleanup_temp_root(void) {
     const char *root = getenv("TMPDIR");
     return root && *root ? root : "/tmp";
 }
 
+/* These two expect the lock to be held. */
+static Scratch *scratch_find(void) {
+    for (size_t i = 0; i < scratches.count; i++)
+        if (scratches.items[i].scope == diag_scope())
+            return &scratches.items[i];
+    return NULL;
+}
+
+static Scratch *scratch_create(Pool *pool) {
+    char *path = pool_printf(pool, "%s/mtlc-XXXXXX", cleanup_temp_root());
+    if (!mkdtemp(path))
+        return NULL;
+    VEC_PUSH(scratches, (Scratch){.scope = diag_scope(), .path = text_copy(path)});
+    return &scratches.items[scratches.count - 1];
+}
+
 const char *cleanup_scratch_folder(Pool *pool) {
     sigset_t before = lock();
-    if (!*scratch) {
-        snprintf(scratch, sizeof(scratch), "%s/mtlc-XXXXXX", cleanup_temp_root());
-        if (!mkdtemp(scratch))
-            *scratch = '\0';
-    }
-    const char *folder = *scratch ? pool_printf(pool, "%s/%u", scratch, scratch_count++) : NULL;
+    Scratch *scratch = scratch_find();
+    if (!scratch)
+        scratch = scratch_create(pool);
+    const char *folder =
+        scratch ? pool_printf(pool, "%s/%u", scratch->path, scratch->count++) : NULL;
     if (folder && mkdir(folder, 0700) != 0)
         folder = NULL;
     unlock(&before);
@@ -92,9 +117,12 @@ const char *cleanup_scratch_folder(Pool *pool) {
 
 void cleanup_remove_scratch(void) {
     sigset_t before = lock();
-    if (*scratch)
-        remove_tree(AT_FDCWD, scratch);
-    *scratch = '\0';
+    Scratch *scratch = scratch_find();
+    if (scratch) {
+        remove_tree(AT_FDCWD, scratch->path);
+        free(scratch->path);
+        *scratch = scratches.items[--scratches.count];
+    }
     unlock(&before);
 }
 
@@ -178,6 +206,6 @@ void cleanup_all(void) {
             waitpid(debts.items[i].child, NULL, 0);
         }
     }
-    if (*scratch)
-        remove_tree(AT_FDCWD, scratch);
+    for (size_t i = 0; i < scratches.count; i++)
+        remove_tree(AT_FDCWD, scratches.items[i].path);
 }

@@ -7,9 +7,12 @@
 
 #include <sys/types.h>
 
+/* Removes a file, or a folder with all that it holds. Follows no link. */
+void cleanup_remove_tree(const char *path);
+
 /* TMPDIR, or /tmp. */
 const char *cleanup_temp_root(void);
-/* A new empty folder inside the scratch folder. NULL with errno set. */
+/* A new empty folder inside the scratch folder of this thread's DiagScope. NULL with errno set. */
 const char *cleanup_scratch_folder(Pool *pool);
 void cleanup_remove_scratch(void);
 

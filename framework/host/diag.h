@@ -1,5 +1,5 @@
-/* Diagnostics and the progress line, on standard error. Safe from any thread: each message is
- * written whole. */
+/* Diagnostics and the progress line, on standard error unless the thread is in a scope. Safe from
+ * any thread: each message is written whole. */
 #ifndef MTLC_DIAG_H
 #define MTLC_DIAG_H
 
@@ -12,6 +12,20 @@ typedef struct {
 } Location;
 
 #define NOWHERE ((Location){0})
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+/* Keeps one job's messages and scratch files apart from those of others in the same process. The
+ * threads of a run are in the scope of the thread that started it. */
+typedef struct DiagScope {
+    /* Gets each message as it would be printed, one at a time. */
+    void (*take)(struct DiagScope *scope, Severity severity, const char *text);
+} DiagScope;
+
+/* This thread's scope, or NULL. */
+DiagScope *diag_scope(void);
+/* Returns the scope that the thread was in. */
+DiagScope *diag_enter(DiagScope *scope);
 
 /* Both return false, for `return diag_error(...)`. */
 bool diag_error(Location where, const char *format, ...) PRINTF_LIKE(2);

@@ -4,7 +4,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,12 +23,26 @@ const char *loader_now_opening(void) {
     return now_opening;
 }
 
+/* The program in bin/ or the library in lib/ that holds this code. */
+static char own_file[PATH_MAX];
+
+/* A library's name may be relative to the directory in which the process started. */
+__attribute__((constructor)) static void find_own_file(void) {
+    Dl_info info;
+    struct link_map *map = NULL;
+    bool is_library = dladdr1(own_file, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
+    /* Failing that, look nowhere rather than in the current directory. */
+    if (!realpath(is_library ? map->l_name : "/proc/self/exe", own_file))
+        snprintf(own_file, sizeof(own_file), "/proc/self/exe");
+}
+
 /* A folder of the installation, which may have been moved since it was built. */
 static const char *installed(Pool *pool, const char *folder) {
-    char self[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
-        return folder;
-    return path_resolve(pool, path_directory(pool, path_directory(pool, self)), folder);
+    return path_resolve(pool, path_directory(pool, path_directory(pool, own_file)), folder);
+}
+
+const char *loader_pipeline_path(Pool *pool, const char *name) {
+    return pool_printf(pool, "%s/%s.yaml", installed(pool, MTLC_PIPELINE_DIR), name);
 }
 
 /* MTLC_PLUGIN_PATH, then the installation. An empty entry does not mean the current directory. */

@@ -21,6 +21,8 @@ bool loader_is_path(const char *name);
 /* The file that a name stands for, or NULL. */
 const char *loader_find_plugin(Pool *pool, const char *name);
 const char *loader_find_pipeline(Pool *pool, const char *name);
+/* Where the installation keeps a pipeline, whose name may start with a folder. */
+const char *loader_pipeline_path(Pool *pool, const char *name);
 
 /* Add the names on offer, sorted. */
 void loader_list_stages(Pool *pool, Strings *names);

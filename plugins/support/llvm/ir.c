@@ -18,8 +18,12 @@ static void on_fatal_error(const char *reason) {
     abort();
 }
 
-static void initialize_once(void) {
+/* At load time, so that a host that can recover may put its own handler in place afterwards. */
+__attribute__((constructor)) static void catch_fatal_errors(void) {
     LLVMInstallFatalErrorHandler(on_fatal_error);
+}
+
+static void initialize_once(void) {
     LLVMInitializeAllTargetInfos();
 }
 

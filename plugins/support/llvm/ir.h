@@ -30,8 +30,7 @@
 
 typedef VEC(LLVMValueRef) Values;
 
-/* Registers the targets' names, and turns LLVM's fatal errors into crashes that the host can catch.
- * Any thread may call it any number of times. */
+/* Registers the targets' names. Any thread may call it any number of times. */
 void ir_initialize(void);
 /* A context whose diagnostics go to `host`. */
 LLVMContextRef ir_context_create(const MtlcHost *host);

@@ -9,6 +9,11 @@
 
 #define MAX_NESTING 64
 
+/* Parts of the names of passes that print, or read or write files. */
+#define PASSES_WITH_EFFECTS                                                                        \
+    "print dot- view- lint debugify helloworld filename= aa-eval pa-eval kernel-info "             \
+    "pgo-instr-use sample-profile insert-gcov-profiling function-import"
+
 static const char *level_of(const MtlcHost *host) {
     const char *level = host->option_string(host, "level");
     return *level || *host->option_list(host, "passes") ? level : "O2";
@@ -60,8 +65,9 @@ static bool nests_too_deep(const char *text) {
     return depth > MAX_NESTING;
 }
 
-/* Says which name in the text is no pass, and which is nearest; NULL if all are passes. */
-static const char *find_misspelling(Pool *pool, const char *text) {
+/* Says which name in the text is no pass, and which is nearest; NULL if all are passes. A plugin
+ * does not list its passes, so with plugins the name must also be in LLVM's `complaint`. */
+static const char *find_misspelling(Pool *pool, const char *text, const char *complaint) {
     Strings known = pool_split_strings(pool,
                                        "module cgscc function loop loop-mssa devirt repeat "
                                        "require invalidate default no-rerun",
@@ -79,27 +85,55 @@ static const char *find_misspelling(Pool *pool, const char *text) {
 
     for (const char **word = pool_split(pool, text, ",()"); *word; word++) {
         const char *name = pool_printf(pool, "%.*s", (int)strcspn(*word, "<"), *word);
-        if (!list_contains(names.items, name))
+        if (!list_contains(names.items, name) &&
+            (!complaint || strstr(complaint, pool_printf(pool, "'%s'", name))))
             return text_unknown(pool, "pass", name, &names);
     }
     return NULL;
 }
 
-static bool check_pipeline(const MtlcHost *host, const char *text) {
+static bool check_pipeline(const MtlcHost *host, const char *text, const PassOptions *options) {
     if (nests_too_deep(text)) {
         host->option_error(host, "passes", "passes are nested more than %d deep", MAX_NESTING);
         return false;
     }
-    LLVMErrorRef error = shim_run_passes(NULL, text, NULL, &(PassOptions){.level = ""});
+    LLVMErrorRef error = shim_run_passes(NULL, text, NULL, options);
     if (!error)
         return true;
     Pool pool = {0};
     char *why = LLVMGetErrorMessage(error);
-    const char *misspelling = find_misspelling(&pool, text);
+    const char *misspelling = find_misspelling(&pool, text, *options->plugins ? why : NULL);
     host->option_error(host, "passes", "%s", misspelling ? misspelling : why);
     LLVMDisposeErrorMessage(why);
     pool_destroy(&pool);
     return false;
+}
+
+static bool has_effects(const char *text) {
+    Pool pool = {0};
+    bool found = false;
+    for (const char **part = pool_split(&pool, PASSES_WITH_EFFECTS, " "); *part; part++)
+        found |= strstr(text, *part) != NULL;
+    pool_destroy(&pool);
+    return found;
+}
+
+static bool plan_passes(const MtlcHost *host) {
+    Buffer buffer = pipeline_text(host);
+    const char *text = buffer_text(&buffer);
+    Plugins plugins;
+    bool ok = plugins_begin(host, &plugins);
+    PassOptions options = {.level = level_of(host), .plugins = plugins.entries};
+    ok = ok && (*options.level || check_pipeline(host, text, &options));
+    if (ok && plugins.count) {
+        plugins_warn_of_idle(host, &plugins, text, options);
+        host->settle(host, MTLC_SETTING_FOREIGN, "yes");
+    }
+    if (plugins.count || has_effects(text))
+        host->impure(host);
+    plugins_end(&plugins);
+    free(buffer.data);
+    return ok;
 }
 
 static bool wants_explanation(const MtlcHost *host) {
@@ -107,19 +141,14 @@ static bool wants_explanation(const MtlcHost *host) {
 }
 
 static MtlcStatus opt_plan(const MtlcHost *host) {
-    if (*host->option_list(host, "passes")) {
-        if (*host->option_string(host, "level")) {
-            host->option_error(host, "level",
-                               "give either 'level' or 'passes'; a list of passes "
-                               "can hold a level, as in default<O2>");
-            return MTLC_FAILED;
-        }
-        Buffer text = pipeline_text(host);
-        bool ok = check_pipeline(host, buffer_text(&text));
-        free(text.data);
-        if (!ok)
-            return MTLC_FAILED;
+    if (*host->option_list(host, "passes") && *host->option_string(host, "level")) {
+        host->option_error(host, "level",
+                           "give either 'level' or 'passes'; a list of passes "
+                           "can hold a level, as in default<O2>");
+        return MTLC_FAILED;
     }
+    if (!plan_passes(host))
+        return MTLC_FAILED;
     if (host->option_bool(host, "whole_program") &&
         !host->require(host, "merge", MTLC_EVERY_INPUT)) {
         host->option_error(host, "whole_program", "the 'merge' stage is missing");
@@ -166,7 +195,13 @@ static MtlcStatus opt_run(const MtlcHost *host, MtlcModule *module) {
 
     Buffer text = pipeline_text(host);
     LLVMTargetMachineRef machine = target_machine_acquire(host, ir, LLVMCodeGenLevelDefault);
-    bool ok = ir_succeeded(host, shim_run_passes(ir, buffer_text(&text), machine, &options), "");
+    Plugins plugins;
+    bool ok = plugins_begin(host, &plugins);
+    options.plugins = plugins.entries;
+    ok = ok && ir_succeeded(host, shim_run_passes(ir, buffer_text(&text), machine, &options), "");
+    plugins_end(&plugins);
+    if (ok && plugins.count)
+        ok = ir_verify(host, ir, "the passes left the module malformed: ");
     target_machine_release(machine);
     free(text.data);
     return ok ? MTLC_OK : MTLC_FAILED;
@@ -180,6 +215,16 @@ static const MtlcOption options[] = {
     {.name = "passes",
      .type = MTLC_OPTION_LIST,
      .help = "An LLVM pass pipeline, as one string or as a list."},
+    {.name = "plugins",
+     .type = MTLC_OPTION_PATHS,
+     .help = "LLVM pass plugins, whose passes can be named and which may extend a level."},
+    {.name = "plugin_options",
+     .type = MTLC_OPTION_LIST,
+     .help = "The plugins' own command line options, each as NAME or NAME=VALUE."},
+    {.name = "parallel_plugins",
+     .type = MTLC_OPTION_BOOL,
+     .fallback = "false",
+     .help = "The plugins have no global state, so modules need not take turns."},
     {.name = "whole_program",
      .type = MTLC_OPTION_BOOL,
      .fallback = "false",

@@ -2,6 +2,8 @@
  * all, so an experiment on its bitcode would measure nothing. */
 #include "opt.h"
 
+#include "flags.h"
+
 /* At -O0 clang also marks every function either noinline or alwaysinline. */
 static bool came_from_o0(LLVMModuleRef ir) {
     FOR_EACH_FUNCTION (function, ir)
@@ -26,7 +28,8 @@ void optnone_resolve(const MtlcHost *host, MtlcModule *module) {
             ir_set_attribute(marked.items[i], "optnone", false);
             ir_set_attribute(marked.items[i], "noinline", false);
         }
-    } else if (marked.count && !text_equals(known, "reported")) {
+    } else if (marked.count && !text_equals(known, "reported") &&
+               !flags_switch(host, "-w", "", false) && !host->setting(host, "optnone_expected")) {
         Pool pool = {0};
         host->warning(host,
                       "passes skip '%s'%s, marked optnone by -O0 or an attribute; the option "

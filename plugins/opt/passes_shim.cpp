@@ -2,6 +2,7 @@
 #include "watch_shim.h"
 
 #include "own_passes_shim.h"
+#include "plugins_shim.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
@@ -62,6 +63,19 @@ void run_listening(Module &module, const PassOptions &options, function_ref<void
     run();
     context.setDiagnosticHandler(std::move(outer));
 }
+
+ModulePassManager build(PassBuilder &builder, const char *passes, const PassOptions &options,
+                        Error &errors) {
+    register_own_passes(builder, errors);
+    for (void *const *entry = options.plugins; *entry; entry++)
+        register_plugin(builder, *entry);
+    if (*options.level)
+        return builder.buildPerModuleDefaultPipeline(level_named(options.level));
+    ModulePassManager pipeline;
+    Error outermost = builder.parsePassPipeline(pipeline, passes);
+    errors = joinErrors(std::move(errors), std::move(outermost));
+    return pipeline;
+}
 } // namespace
 
 LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine,
@@ -81,14 +95,7 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
     PassBuilder builder(reinterpret_cast<TargetMachine *>(machine), tuning, std::nullopt,
                         &callbacks);
     Error errors = Error::success();
-    register_own_passes(builder, errors);
-    ModulePassManager pipeline;
-    if (*options->level) {
-        pipeline = builder.buildPerModuleDefaultPipeline(level_named(options->level));
-    } else {
-        Error outermost = builder.parsePassPipeline(pipeline, passes);
-        errors = joinErrors(std::move(errors), std::move(outermost));
-    }
+    ModulePassManager pipeline = build(builder, passes, *options, errors);
     if (errors || !module)
         return wrap(std::move(errors));
 
@@ -105,6 +112,17 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
         watch_passes(callbacks, module, options->watcher);
     run_listening(*unwrap(module), *options, [&] { pipeline.run(*unwrap(module), modules); });
     return nullptr;
+}
+
+char *shim_spell_passes(const char *passes, const PassOptions *options) {
+    PassBuilder builder;
+    Error errors = Error::success();
+    std::string text;
+    raw_string_ostream stream(text);
+    build(builder, passes, *options, errors).printPipeline(stream, [](StringRef name) {
+        return name;
+    });
+    return errorToBool(std::move(errors)) ? nullptr : strdup(text.c_str());
 }
 
 char *shim_pass_names(void) {

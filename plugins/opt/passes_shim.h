@@ -26,11 +26,15 @@ typedef struct {
     bool (*wants_remarks)(const char *pass);
     void *context;
     MtlcWatcher *watcher; /* optional */
+    void *const *plugins; /* each one's llvmGetPassPluginInfo, and then NULL */
 } PassOptions;
 
 /* With no module, this only checks the text. `machine` may be NULL. */
 LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine,
                              const PassOptions *options);
+
+/* The passes with every level spelt out, or NULL if the text is wrong. Release it with free(). */
+char *shim_spell_passes(const char *passes, const PassOptions *options);
 
 /* Adds the name of every pass, one to a line. Release the text with free(). */
 char *shim_pass_names(void);

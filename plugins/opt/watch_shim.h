@@ -1,4 +1,4 @@
-/* Telling a validator of each pass. Only for C++. */
+/* Telling a watcher of each pass. Only for C++. */
 #ifndef MTLC_WATCH_SHIM_H
 #define MTLC_WATCH_SHIM_H
 

@@ -1,0 +1,229 @@
+/* The commands that clang's driver would run, and running those that involve no IR. */
+#include "call.h"
+#include "cc.h"
+#include "clang_shim.h"
+#include "cleanup.h"
+#include "driver.h"
+#include "driver_shim.h"
+#include "target.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CLANG MTLC_LLVM_BIN_DIR "/clang"
+
+/* What the front end assumes too, so that -E sees the same macros as -c. */
+static void add_defaults(Cc *cc, Strings *words) {
+    Run *survey = &cc->runs.items[0]->run;
+    const char *target = pairs_get(&survey->settings, MTLC_SETTING_TARGET);
+    target_initialize(target ? target : "");
+    VEC_PUSH(*words, "--start-no-unused-arguments");
+    if (target)
+        VEC_PUSH(*words, pool_printf(&cc->pool, "--target=%s", target));
+    VEC_PUSH(*words, "-O2");
+    VEC_PUSH(*words, "-fuse-ld=lld");
+    Call call = {.kind = CALL_FORM, .run = survey, .step = survey->steps.items[0]};
+    call_begin(&call);
+    driver_add_processor(&call.host, &cc->pool, words);
+    call_end(&call);
+    for (const char **flag = survey->flags; *flag; flag++)
+        VEC_PUSH(*words, *flag);
+    VEC_PUSH(*words, "--end-no-unused-arguments");
+}
+
+static void on_word(void *context, size_t command, const char *word) {
+    Cc *cc = context;
+    if (command == cc->jobs.count)
+        VEC_PUSH(cc->jobs, (Job){0});
+    VEC_PUSH(cc->jobs.items[command].words, pool_adopt(&cc->pool, text_copy(word)));
+}
+
+static void on_diagnostics(void *context, const char *text) {
+    (void)context;
+    if (*text)
+        diag_relay(text);
+}
+
+/* The driver names its temporary files by TMPDIR, and ours go however the process ends. */
+static bool ask_driver(Cc *cc, const Strings *words) {
+    const char *before = getenv("TMPDIR");
+    before = before ? pool_adopt(&cc->pool, text_copy(before)) : NULL;
+    const char *scratch = cleanup_scratch_folder(&cc->pool);
+    if (scratch)
+        setenv("TMPDIR", scratch, true);
+    bool ok = shim_driver_plan(words->items, words->count, true, on_word, on_diagnostics, cc);
+    shim_flush();
+    if (before)
+        setenv("TMPDIR", before, true);
+    else
+        unsetenv("TMPDIR");
+    return ok;
+}
+
+const char *job_value(const Job *job, const char *flag) {
+    for (size_t i = 0; i + 1 < job->words.count; i++)
+        if (text_equals(job->words.items[i], flag))
+            return job->words.items[i + 1];
+    return NULL;
+}
+
+static Goal goal_of(const Cc *cc, const Job *job) {
+    static const struct {
+        const char *action;
+        Goal goal;
+    } actions[] = {{"-emit-obj", GOAL_OBJECT},
+                   {"-S", GOAL_ASSEMBLY},
+                   {"-emit-llvm", GOAL_IR},
+                   {"-emit-llvm-bc", GOAL_BITCODE},
+                   {"-emit-pch", GOAL_NONE}};
+    const char *mode = job->words.items[1];
+    if (!text_starts_with(mode, "-cc1")) {
+        bool is_last = job == &cc->jobs.items[cc->jobs.count - 1];
+        /* `ld -r` makes no program, so there is nothing for the steps after `link`. */
+        return is_last && !arguments_find(cc, "-c") && !arguments_find(cc, "-r") ? GOAL_LINK
+                                                                                 : GOAL_NONE;
+    }
+    Goal goal = GOAL_NONE;
+    for (size_t i = 0; i < job->words.count && text_equals(mode, "-cc1"); i++)
+        for (size_t j = 0; j < COUNT_OF(actions); j++)
+            if (text_equals(job->words.items[i], actions[j].action))
+                goal = actions[j].goal;
+    return goal;
+}
+
+/* The driver gives jobs in the order of their files. `*next` is the first argument not yet used. */
+static const Argument *source_of(const Cc *cc, const Job *job, size_t *next) {
+    if (job > cc->jobs.items && text_equals(job[-1].output, job->input) &&
+        !text_equals(job->input, "-"))
+        return job[-1].source;
+    for (size_t i = *next; i < cc->arguments.count; i++) {
+        const Argument *argument = &cc->arguments.items[i];
+        if (argument->role == ROLE_FILE && text_equals(argument->value, job->input)) {
+            *next = i + 1;
+            return argument;
+        }
+    }
+    return NULL;
+}
+
+static bool understand_jobs(Cc *cc) {
+    for (size_t i = 0, next = 0; i < cc->jobs.count; i++) {
+        Job *job = &cc->jobs.items[i];
+        job->input = job->words.items[job->words.count - 1];
+        VEC_PUSH(job->words, NULL);
+        job->words.count--;
+        job->output = job_value(job, "-o");
+        job->goal = goal_of(cc, job);
+        if (job->goal == GOAL_LINK)
+            continue;
+        job->source = source_of(cc, job, &next);
+        if (job->goal != GOAL_NONE && !(job->source && text_equals(job->source->value, job->input)))
+            return diag_error(NOWHERE,
+                              "clang would compile '%s' in several rounds, as for -save-temps or "
+                              "offloading, and a pipeline takes a file once",
+                              job->source ? job->source->value : job->input);
+    }
+    return true;
+}
+
+bool jobs_plan(Cc *cc) {
+    Strings words = {0};
+    VEC_PUSH(words, CLANG);
+    if (cc->is_cxx)
+        VEC_PUSH(words, "--driver-mode=g++");
+    add_defaults(cc, &words);
+    for (size_t i = 0; i < cc->arguments.count; i++)
+        if (cc->arguments.items[i].role != ROLE_OURS)
+            arguments_add_words(cc, &cc->arguments.items[i], &words);
+    /* An option that lacks its value is no argument, and the driver must see it to say so. */
+    for (size_t i = 0; cc->arguments.count == 0 && i < cc->words.count; i++)
+        VEC_PUSH(words, cc->words.items[i]);
+    bool ok = ask_driver(cc, &words) && understand_jobs(cc);
+    free(words.items);
+    return ok;
+}
+
+/* As clang prints it, since CMake and libtool read the linker's folders and libraries from this. */
+void job_print(const Job *job) {
+    Buffer line = {0};
+    for (size_t i = 0; i < job->words.count; i++) {
+        const char *word = job->words.items[i];
+        buffer_add(&line, " ", 1);
+        if (i == 0 || strpbrk(word, " \"\\$"))
+            buffer_add_quoted(&line, word);
+        else
+            buffer_printf(&line, "%s", word);
+    }
+    buffer_printf(&line, "\n");
+    diag_relay(line.data);
+    free(line.data);
+}
+
+const char *scratch_create(Cc *cc, const char *name, MtlcBytes bytes) {
+    const char *folder = cleanup_scratch_folder(&cc->pool);
+    const char *path = folder ? path_resolve(&cc->pool, folder, name) : NULL;
+    if (path && file_create(path, bytes.data, bytes.size))
+        return path;
+    diag_error(NOWHERE, "cannot create a file in '%s': %s", cleanup_temp_root(), strerror(errno));
+    return NULL;
+}
+
+const char *job_input_file(Cc *cc, const Job *job) {
+    if (!text_equals(job->input, "-"))
+        return job->input;
+    Buffer read = {0}, text = {0};
+    bool ok = buffer_read_fd(&read, STDIN_FILENO, SIZE_MAX) ||
+              diag_error(NOWHERE, "cannot read standard input: %s", strerror(errno));
+    const char *language = job_value(job, "-x"), *start = buffer_text(&read);
+    bool is_ir = text_equals(language, "ir");
+    if (language && !is_ir && text_after_mark(start)) {
+        start = text_after_mark(start);
+        buffer_printf(&text, text_ends_with(language, "cpp-output") ? "# 1 \"<stdin>\"\n"
+                                                                    : "#line 1 \"<stdin>\"\n");
+    }
+    buffer_add(&text, start, read.size - (size_t)(start - buffer_text(&read)));
+    const char *path = ok ? scratch_create(cc, is_ir ? "stdin.ll" : "stdin",
+                                           (MtlcBytes){buffer_text(&text), text.size})
+                          : NULL;
+    free(read.data);
+    free(text.data);
+    return path;
+}
+
+bool job_run(Cc *cc, Job *job) {
+    const char **words = job->words.items;
+    if (text_equals(words[1], "-cc1")) {
+        /* Clang takes a closed pipe for a fatal error, unless the signal ends it first. */
+        signal(SIGPIPE, SIG_DFL);
+        bool ok = shim_run_compiler(words + 2, job->words.count - 2);
+        shim_flush();
+        signal(SIGPIPE, SIG_IGN);
+        return ok;
+    }
+    words[job->words.count - 1] = job_input_file(cc, job);
+    if (!words[job->words.count - 1])
+        return false;
+    /* All that a child prints is taken for diagnostics, so its result needs a file. */
+    const char *result = NULL;
+    for (size_t i = 1; i < job->words.count && text_equals(job->output, "-") && !result; i++)
+        if (words[i] == job->output &&
+            !(words[i] = result = scratch_create(cc, "out", (MtlcBytes){"", 0})))
+            return false;
+
+    Buffer printed = {0}, bytes = {0};
+    double cpu = 0;
+    int status = cleanup_run_child(words, &printed, &cpu);
+    if (status < 0)
+        diag_error(NOWHERE, "cannot run '%s': %s", words[0], strerror(errno));
+    on_diagnostics(NULL, buffer_text(&printed));
+    if (status > 0 && WIFSIGNALED(status))
+        diag_error(NOWHERE, "'%s' was killed (%s)", words[0], strsignal(WTERMSIG(status)));
+    bool ok = status == 0 && (!result || (buffer_read_file(&bytes, result, SIZE_MAX) &&
+                                          output_to_stdout((MtlcBytes){bytes.data, bytes.size})));
+    free(printed.data);
+    free(bytes.data);
+    return ok;
+}

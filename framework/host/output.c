@@ -1,6 +1,9 @@
 /* Results and reports. An output is either replaced whole or left as it was. */
+#include "output.h"
+
 #include "call.h"
 #include "cleanup.h"
+#include "matrix.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,6 +28,35 @@ static bool same_file(const struct stat *file, const char *path) {
     return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
+static bool ends_by_observing(const Run *run) {
+    const MtlcForm *form = run->output_form;
+    return run->steps.items[run->steps.count - 1]->observer &&
+           !(form_is_bytes(form) && form_is_text(form));
+}
+
+const char *output_results_path(const Run *run) {
+    const char *path = output_path(run);
+    if (path && !run->matrix->axis_count && matrix_is_results_file(path) && ends_by_observing(run))
+        return path;
+    return run->matrix->results;
+}
+
+bool output_is_dropped(const Run *run) {
+    return output_results_path(run) || (run->variant && !run->matrix->has_output) ||
+           (!pairs_get(&run->settings, MTLC_SETTING_OUTPUT) && ends_by_observing(run));
+}
+
+/* Variants may each have a folder of their own, which is made for them. */
+static bool makes_folders(const Run *run) {
+    return run->matrix->axis_count > 0;
+}
+
+static bool make_parents(Pool *pool, const char *path) {
+    const char *parent = path_directory(pool, path);
+    return access(parent, F_OK) == 0 || text_equals(parent, path) ||
+           (make_parents(pool, parent) && output_make_folder(parent));
+}
+
 bool output_check_path(const Run *run, const char *path) {
     struct stat file;
     bool exists = stat(path, &file) == 0;
@@ -45,6 +77,7 @@ bool output_check_path(const Run *run, const char *path) {
 
     Pool pool = {0};
     bool ok = access(path_directory(&pool, path), W_OK | X_OK) == 0 ||
+              (errno == ENOENT && makes_folders(run) && path == output_path(run)) ||
               diag_error(NOWHERE, "cannot write '%s': %s", path, strerror(errno));
     pool_destroy(&pool);
     return ok;
@@ -53,6 +86,8 @@ bool output_check_path(const Run *run, const char *path) {
 bool output_check(const Run *run, bool several) {
     const char *path = output_path(run);
     const Step *last = run->steps.items[run->steps.count - 1];
+    if (output_is_dropped(run))
+        return true;
     if (several && !is_folder(path))
         return diag_error(last->where,
                           "'%s' may leave several modules, but there is one output; join them with "
@@ -69,8 +104,27 @@ bool output_to_stdout(MtlcBytes bytes) {
            diag_error(NOWHERE, "cannot write to standard output: %s", strerror(errno));
 }
 
-/* False with errno set. */
-static bool replace_by_rename(Pool *pool, const char *path, MtlcBytes bytes, mode_t mode) {
+/* Bytes in memory, and then those of a file unless it is -1. */
+typedef struct {
+    MtlcBytes bytes;
+    int source;
+} Content;
+
+/* These two return false with errno set. */
+static bool content_write(int fd, Content content) {
+    if (!fd_write_all(fd, content.bytes.data, content.bytes.size))
+        return false;
+    char chunk[1 << 16];
+    ssize_t got = 0;
+    for (off_t at = 0;
+         content.source >= 0 && (got = pread(content.source, chunk, sizeof(chunk), at)) > 0;
+         at += got)
+        if (!fd_write_all(fd, chunk, (size_t)got))
+            return false;
+    return got == 0;
+}
+
+static bool replace_by_rename(Pool *pool, const char *path, Content content, mode_t mode) {
     static atomic_uint count;
     const char *temporary = NULL;
     int fd = -1;
@@ -82,8 +136,7 @@ static bool replace_by_rename(Pool *pool, const char *path, MtlcBytes bytes, mod
     if (fd < 0)
         return false;
 
-    bool ok = fd_close_after(fd, fd_write_all(fd, bytes.data, bytes.size)) &&
-              rename(temporary, path) == 0;
+    bool ok = fd_close_after(fd, content_write(fd, content)) && rename(temporary, path) == 0;
     int error = errno;
     if (!ok)
         unlink(temporary);
@@ -92,24 +145,33 @@ static bool replace_by_rename(Pool *pool, const char *path, MtlcBytes bytes, mod
     return ok;
 }
 
-bool output_replace(const char *path, MtlcBytes bytes, bool executable) {
+static bool replace(const char *path, Content content, bool executable) {
     Pool pool = {0};
     struct stat file;
     bool exists = stat(path, &file) == 0, ok = false;
     if (exists && text_starts_with(path, "/dev/") && fstat(STDOUT_FILENO, &file) == 0 &&
         same_file(&file, path)) {
-        ok = fd_write_all(STDOUT_FILENO, bytes.data, bytes.size);
+        ok = content_write(STDOUT_FILENO, content);
     } else if (exists && stat(path, &file) == 0 && !S_ISREG(file.st_mode)) {
-        ok = file_create(path, bytes.data, bytes.size);
+        int fd = open(path, O_WRONLY | O_CLOEXEC);
+        ok = fd >= 0 && fd_close_after(fd, content_write(fd, content));
     } else {
         /* Through a symbolic link, replace the file and keep the link. */
         const char *target = pool_adopt(&pool, realpath(path, NULL));
-        ok = replace_by_rename(&pool, target ? target : path, bytes, executable ? 0777 : 0666);
+        ok = replace_by_rename(&pool, target ? target : path, content, executable ? 0777 : 0666);
     }
     if (!ok)
         diag_error(NOWHERE, "cannot write '%s': %s", path, strerror(errno));
     pool_destroy(&pool);
     return ok;
+}
+
+bool output_replace(const char *path, MtlcBytes bytes, bool executable) {
+    return replace(path, (Content){bytes, -1}, executable);
+}
+
+bool output_replace_with_file(const char *path, int source) {
+    return replace(path, (Content){.source = source}, false);
 }
 
 bool output_make_folder(const char *path) {
@@ -142,14 +204,18 @@ static const char **paths_in_folder(Run *run, const char *folder) {
     return paths;
 }
 
-static bool write_result(Run *run, MtlcModule *module, const char *path) {
-    size_t last = run->steps.count - 1;
-    Call call = {.kind = CALL_FORM, .run = run, .step = run->steps.items[last]};
-    Buffer saved = {0};
+bool output_serialize(Run *run, MtlcModule *module, bool readable, Buffer *bytes) {
+    Call call = {.kind = CALL_FORM, .run = run, .step = run->steps.items[run->steps.count - 1]};
     call_begin(&call);
-    bool ok = call_check(&call, module_serialize(&call.host, module, !path, &saved) ? MTLC_OK
-                                                                                    : MTLC_FAILED);
+    bool ok = call_check(
+        &call, module_serialize(&call.host, module, readable, bytes) ? MTLC_OK : MTLC_FAILED);
     call_end(&call);
+    return ok;
+}
+
+static bool write_result(Run *run, MtlcModule *module, const char *path) {
+    Buffer saved = {0};
+    bool ok = output_serialize(run, module, !path, &saved);
     MtlcBytes bytes = {buffer_text(&saved), saved.size};
     ok = ok && (path ? output_replace(path, bytes, module->form == form_builtin("program"))
                      : output_to_stdout(bytes));
@@ -159,6 +225,10 @@ static bool write_result(Run *run, MtlcModule *module, const char *path) {
 
 bool output_write(Run *run) {
     const char *path = output_path(run);
+    if (output_is_dropped(run))
+        return true;
+    if (path && makes_folders(run) && !make_parents(&run->pool, path))
+        return false;
     if (!is_folder(path))
         return write_result(run, run->results.items[0], path);
 
@@ -178,17 +248,24 @@ static int compare_records(const void *a, const void *b) {
     return strverscmp(left->module_id, right->module_id);
 }
 
-bool reports_write(Run *run) {
+void output_sort_records(Run *run) {
     if (run->records.count)
         qsort(run->records.items, run->records.count, sizeof(Record), compare_records);
+}
+
+bool output_report(const Run *run, MtlcBytes bytes) {
+    if (output_path(run) || output_is_dropped(run))
+        return output_to_stdout(bytes);
+    diag_relay(bytes.data);
+    return true;
+}
+
+bool reports_write(Run *run) {
+    output_sort_records(run);
     bool ok = true;
     for (size_t i = 0; ok && i < run->records.count; i++) {
         const Buffer *report = &run->records.items[i].report;
-        /* A report must not mix with a result that goes to standard output. */
-        if (report->size && output_path(run))
-            ok = output_to_stdout((MtlcBytes){report->data, report->size});
-        else if (report->size)
-            diag_relay(report->data);
+        ok = !report->size || output_report(run, (MtlcBytes){report->data, report->size});
     }
     return ok;
 }

@@ -7,12 +7,48 @@
 #define MAX_PARAMS 1024
 #define MAX_EXPANDED_BYTES (64 << 20)
 
-static bool unknown_among(Reader *reader, const Node *name, const char *what, const Node *map) {
-    Strings known = {.count = map->count};
-    known.items = pool_alloc(reader->pool, map->count, sizeof(*known.items));
-    for (size_t i = 0; i < map->count; i++)
-        known.items[i] = map->keys[i]->text;
-    return diag_unknown(name->where, what, name->text, &known);
+#define PIPELINE_KEYS "description inputs input_form output flags target params matrix sweep stages"
+
+bool params_check_keys(Reader *reader, const Node *map, const char *keys) {
+    for (size_t i = 0; i < map->count; i++) {
+        if (words_contain(keys, map->keys[i]->text))
+            continue;
+        Strings known = pool_split_strings(reader->pool, keys, " ");
+        return diag_unknown(map->keys[i]->where, "key", map->keys[i]->text, &known);
+    }
+    return true;
+}
+
+bool params_check_root(Reader *reader, const Node *root) {
+    if (root->kind != NODE_MAP)
+        return diag_error(root->where, "a pipeline must be a map with a 'stages' list");
+    return params_check_keys(reader, root, PIPELINE_KEYS);
+}
+
+const char *params_path(Pool *pool, const Node *node) {
+    const char *file = node->where.file;
+    return path_resolve(pool, file ? path_directory(pool, file) : ".", node->text);
+}
+
+static const Param *param_find(const Scope *scope, const char *name) {
+    for (size_t i = 0; i < scope->param_count; i++)
+        if (text_equals(scope->params[i].name, name))
+            return &scope->params[i];
+    return NULL;
+}
+
+const Node *params_lookup(Reader *reader, const Scope *scope, const Node *name) {
+    const Param *param = param_find(scope, name->text);
+    if (param) {
+        reader->axes_used |= param->axes;
+        return param->value;
+    }
+    Strings known = {.count = scope->param_count};
+    known.items = pool_alloc(reader->pool, known.count, sizeof(*known.items));
+    for (size_t i = 0; i < known.count; i++)
+        known.items[i] = scope->params[i].name;
+    diag_unknown(name->where, "param", name->text, &known);
+    return NULL;
 }
 
 static bool charge(Reader *reader, size_t bytes, Location where) {
@@ -31,10 +67,7 @@ static const Node *param_at(Reader *reader, const Scope *scope, const Node *node
     }
     Node name = *node;
     name.text = pool_printf(reader->pool, "%.*s", (int)(close - at - 2), at + 2);
-    const Node *value = node_get(&scope->params, name.text);
-    if (!value)
-        unknown_among(reader, &name, "param", &scope->params);
-    return value;
+    return params_lookup(reader, scope, &name);
 }
 
 /* Text that is exactly `${name}` becomes the param's value, which may be a list, and keeps its
@@ -50,7 +83,10 @@ static const Node *substitute_text(Reader *reader, const Scope *scope, const Nod
     for (const char *at = node->text; ok && *at;) {
         if (text_starts_with(at, "${")) {
             const Node *value = param_at(reader, scope, node, at);
-            ok = value && node_expect(value, NODE_TEXT, "a param that is used inside other text") &&
+            /* A list that is an axis's value has its label as its text. */
+            ok = value &&
+                 (value->text ||
+                  node_expect(value, NODE_TEXT, "a param that is used inside other text")) &&
                  charge(reader, strlen(value->text), node->where);
             if (ok) {
                 buffer_printf(&text, "%s", value->text);
@@ -108,6 +144,25 @@ const Node *params_substitute_map(Reader *reader, const Scope *scope, const Node
     return copy;
 }
 
+bool params_get(Reader *reader, const Scope *scope, const Node *map, const char *key,
+                const Node **value) {
+    *value = node_get(map, key);
+    if (*value) {
+        *value = params_substitute(reader, scope, *value);
+        if (!*value)
+            return false;
+    }
+    if (node_is_empty(*value))
+        *value = NULL;
+    return true;
+}
+
+bool params_get_text(Reader *reader, const Scope *scope, const Node *map, const char *key,
+                     const Node **value) {
+    return params_get(reader, scope, map, key, value) &&
+           (!*value || node_expect(*value, NODE_TEXT, pool_printf(reader->pool, "'%s'", key)));
+}
+
 bool params_bind(Reader *reader, Scope *scope, const Node *given) {
     const Node *declared = node_get(scope->root, "params");
     size_t count = node_is_empty(declared) ? 0 : declared->count;
@@ -116,19 +171,23 @@ bool params_bind(Reader *reader, Scope *scope, const Node *given) {
     if (count > MAX_PARAMS)
         return diag_error(declared->where, "more than the limit of %d params", MAX_PARAMS);
 
-    /* The map grows as it goes, so that a default may use the params above it. */
-    scope->params = (Node){.kind = NODE_MAP, .keys = count ? declared->keys : NULL};
-    scope->params.items = pool_alloc(reader->pool, count, sizeof(const Node *));
+    Param *params = pool_alloc(reader->pool, scope->param_count + count, sizeof(*params));
+    for (size_t i = 0; i < scope->param_count; i++)
+        params[i] = scope->params[i];
+    scope->params = params;
+    /* The list grows as it goes, so that a default may use the params above it. */
     for (size_t i = 0; i < count; i++) {
-        const Node *value = node_get(given, declared->keys[i]->text);
-        scope->params.items[i] =
-            value ? value : params_substitute(reader, scope, declared->items[i]);
-        if (!scope->params.items[i])
+        const char *name = declared->keys[i]->text;
+        if (param_find(scope, name))
+            continue;
+        const Node *value = node_get(given, name);
+        reader->axes_used = 0;
+        if (!value && !(value = params_substitute(reader, scope, declared->items[i])))
             return false;
-        scope->params.count++;
+        params[scope->param_count++] = (Param){name, value, reader->axes_used};
     }
     for (size_t i = 0; given && i < given->count; i++)
-        if (!node_get(&scope->params, given->keys[i]->text))
-            return unknown_among(reader, given->keys[i], "param", &scope->params);
+        if (!params_lookup(reader, scope, given->keys[i]))
+            return false;
     return true;
 }

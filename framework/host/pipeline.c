@@ -1,50 +1,20 @@
 /* Pipeline files to a flat list of steps: keys, includes and conditions. */
-#include "params.h"
+#include "matrix.h"
 
+#include <glob.h>
 #include <string.h>
 
 /* Includes multiply what a small file asks for, so the totals are bounded. */
 #define MAX_INCLUDE_DEPTH 32
 #define MAX_STEPS 4096
 
-#define PIPELINE_KEYS "description inputs input_form output flags target params matrix stages"
-#define STEP_KEYS "use id with verify validate on_refuted if_output"
+#define STEP_KEYS "use id with verify validate on_refuted if_output when"
 #define TARGET_KEYS "triple cpu features"
-
-static bool check_keys(Reader *reader, const Node *map, const char *keys) {
-    for (size_t i = 0; i < map->count; i++) {
-        if (words_contain(keys, map->keys[i]->text))
-            continue;
-        Strings known = pool_split_strings(reader->pool, keys, " ");
-        return diag_unknown(map->keys[i]->where, "key", map->keys[i]->text, &known);
-    }
-    return true;
-}
-
-/* Stores a key's substituted value, or NULL if it is absent or empty. */
-static bool get_value(Reader *reader, const Scope *scope, const Node *map, const char *key,
-                      const Node **value) {
-    *value = node_get(map, key);
-    if (*value) {
-        *value = params_substitute(reader, scope, *value);
-        if (!*value)
-            return false;
-    }
-    if (node_is_empty(*value))
-        *value = NULL;
-    return true;
-}
-
-static bool get_text(Reader *reader, const Scope *scope, const Node *map, const char *key,
-                     const Node **value) {
-    return get_value(reader, scope, map, key, value) &&
-           (!*value || node_expect(*value, NODE_TEXT, pool_printf(reader->pool, "'%s'", key)));
-}
 
 static bool get_bool(Reader *reader, const Scope *scope, const Node *map, const char *key,
                      bool *value) {
     const Node *node = NULL;
-    return get_text(reader, scope, map, key, &node) &&
+    return params_get_text(reader, scope, map, key, &node) &&
            (!node || options_parse_bool(node, key, value));
 }
 
@@ -60,7 +30,6 @@ static const Node *document_cached(Reader *reader, const char *path, Location fr
 }
 
 static bool scope_open(Reader *reader, Scope *scope, const Node *given, Location from) {
-    scope->directory = path_directory(reader->pool, scope->path);
     scope->root = document_cached(reader, scope->path, from);
     if (!scope->root || stat(scope->path, &scope->file) != 0)
         return false;
@@ -69,13 +38,17 @@ static bool scope_open(Reader *reader, Scope *scope, const Node *given, Location
             return diag_error(from, "'%s' includes itself", scope->path);
     if (scope->depth > MAX_INCLUDE_DEPTH)
         return diag_error(from, "includes are nested more than %d deep", MAX_INCLUDE_DEPTH);
-    if (scope->root->kind != NODE_MAP)
-        return diag_error(scope->root->where, "a pipeline must be a map with a 'stages' list");
-
+    if (!params_check_root(reader, scope->root))
+        return false;
     const Node *matrix = node_get(scope->root, "matrix");
     if (!node_is_empty(matrix))
-        return diag_error(matrix->where, "this version of mtlc cannot run a 'matrix'");
-    return check_keys(reader, scope->root, PIPELINE_KEYS) && params_bind(reader, scope, given);
+        return diag_error(matrix->where, "an included file cannot have a 'matrix'");
+    return params_bind(reader, scope, given);
+}
+
+static bool count_entry(Reader *reader, Location where) {
+    return ++reader->entries <= MAX_STEPS ||
+           diag_error(where, "more than the limit of %d steps", MAX_STEPS);
 }
 
 static bool read_stages(Reader *reader, const Scope *scope);
@@ -102,13 +75,14 @@ bool pipeline_is_path(const char *name) {
 }
 
 /* `use` is a pipeline file, a plugin's path, a stage's name or a shipped pipeline's name. */
-static bool read_use(Reader *reader, const Scope *scope, Step *step, const char *use) {
+static bool read_use(Reader *reader, const Scope *scope, Step *step, const Node *node) {
     Pool *pool = reader->pool;
+    const char *use = node->text;
     if (pipeline_is_path(use))
-        return read_include(reader, scope, step, path_resolve(pool, scope->directory, use));
+        return read_include(reader, scope, step, params_path(pool, node));
 
-    step->plugin_path = loader_is_path(use) ? path_resolve(pool, scope->directory, use)
-                                            : loader_find_plugin(pool, use);
+    step->plugin_path =
+        loader_is_path(use) ? params_path(pool, node) : loader_find_plugin(pool, use);
     if (step->plugin_path) {
         VEC_PUSH(reader->run->steps, step);
         return true;
@@ -126,6 +100,42 @@ static bool output_matches(const Reader *reader, const Node *endings) {
     return false;
 }
 
+/* A list is a step for each of its items, and an empty value is no step. */
+static bool read_uses(Reader *reader, const Scope *scope, Step *step, const Node *use) {
+    if (use->kind == NODE_TEXT)
+        return node_is_empty(use) || read_use(reader, scope, step, use);
+    for (size_t i = 0; i < use->count; i++) {
+        Step *copy = pool_alloc(reader->pool, 1, sizeof(*copy));
+        copy->where = use->items[i]->where.file ? use->items[i]->where : step->where;
+        copy->id = i + 1 == use->count ? step->id : NULL;
+        copy->with = step->with;
+        copy->verify = step->verify;
+        copy->validation = step->validation;
+        if (!count_entry(reader, copy->where) || !read_uses(reader, scope, copy, use->items[i]))
+            return false;
+    }
+    return true;
+}
+
+/* `when` maps params to a value or a list of values, and holds if each param has one of its own. */
+static bool read_when(Reader *reader, const Scope *scope, const Node *when, bool *holds) {
+    *holds = true;
+    if (node_is_empty(when))
+        return true;
+    if (!node_expect(when, NODE_MAP, "'when'") ||
+        !(when = params_substitute_map(reader, scope, when)))
+        return false;
+    for (size_t i = 0; i < when->count; i++) {
+        const Node *value = params_lookup(reader, scope, when->keys[i]), *wanted = when->items[i];
+        if (!value || (!scope->parent && !matrix_check_when(reader, when->keys[i], wanted)))
+            return false;
+        *holds &= node_is_empty(wanted)
+                      ? node_is_empty(value)
+                      : list_contains(node_texts(reader->pool, wanted), value->text);
+    }
+    return true;
+}
+
 /* `validate` is true, false, or a map of options for the validator. */
 static bool read_validation(Reader *reader, const Scope *scope, const Node *entry,
                             ValidationRequest *request) {
@@ -140,7 +150,7 @@ static bool read_validation(Reader *reader, const Scope *scope, const Node *entr
     } else if (!get_bool(reader, scope, entry, "validate", &request->wanted)) {
         return false;
     }
-    if (!get_text(reader, scope, entry, "on_refuted", &action))
+    if (!params_get_text(reader, scope, entry, "on_refuted", &action))
         return false;
     if (!action)
         return true;
@@ -153,11 +163,11 @@ static bool read_validation(Reader *reader, const Scope *scope, const Node *entr
 }
 
 static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
-    if (++reader->entries > MAX_STEPS)
-        return diag_error(entry->where, "more than the limit of %d steps", MAX_STEPS);
+    if (!count_entry(reader, entry->where))
+        return false;
     if (entry->kind == NODE_LIST)
         return diag_error(entry->where, "a step must be a stage's name, or a map with 'use'");
-    if (entry->kind == NODE_MAP && !check_keys(reader, entry, STEP_KEYS))
+    if (entry->kind == NODE_MAP && !params_check_keys(reader, entry, STEP_KEYS))
         return false;
 
     Step *step = pool_alloc(reader->pool, 1, sizeof(*step));
@@ -168,9 +178,10 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
         return diag_error(entry->where, "this step names no stage; give it a 'use'");
     step->where = use->where;
     use = params_substitute(reader, scope, use);
-    if (!use || !node_expect(use, NODE_TEXT, "'use'") ||
-        !get_text(reader, scope, entry, "id", &id) ||
-        !get_value(reader, scope, entry, "if_output", &if_output) ||
+    bool holds = true;
+    if (!use || !read_when(reader, scope, node_get(entry, "when"), &holds) ||
+        !params_get_text(reader, scope, entry, "id", &id) ||
+        !params_get(reader, scope, entry, "if_output", &if_output) ||
         !get_bool(reader, scope, entry, "verify", &step->verify) ||
         !read_validation(reader, scope, entry, &step->validation))
         return false;
@@ -183,8 +194,8 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
         if (!step->with)
             return false;
     }
-    return (if_output && !output_matches(reader, if_output)) ||
-           read_use(reader, scope, step, use->text);
+    return !holds || (if_output && !output_matches(reader, if_output)) ||
+           read_uses(reader, scope, step, use);
 }
 
 static bool read_stages(Reader *reader, const Scope *scope) {
@@ -207,12 +218,12 @@ static bool read_target(Reader *reader, const Scope *scope) {
                                     {"features", MTLC_SETTING_FEATURES}};
     const Node *target = node_get(scope->root, "target");
     bool is_map = target && target->kind == NODE_MAP;
-    if (is_map && !check_keys(reader, target, TARGET_KEYS))
+    if (is_map && !params_check_keys(reader, target, TARGET_KEYS))
         return false;
     for (size_t i = 0; i < (is_map ? COUNT_OF(settings) : 1); i++) {
         const Node *value = NULL;
-        if (!get_text(reader, scope, is_map ? target : scope->root,
-                      is_map ? settings[i].key : "target", &value))
+        if (!params_get_text(reader, scope, is_map ? target : scope->root,
+                             is_map ? settings[i].key : "target", &value))
             return false;
         if (value)
             VEC_PUSH(reader->run->settings, (Pair){settings[i].value, value->text});
@@ -220,22 +231,48 @@ static bool read_target(Reader *reader, const Scope *scope) {
     return true;
 }
 
+/* An input with wildcards stands for the files that match, unless a file has that very name. */
+static bool add_input(Reader *reader, const Node *input, Strings *paths) {
+    const char *path = params_path(reader->pool, input);
+    struct stat file;
+    if (!strpbrk(input->text, "*?[") || lstat(path, &file) == 0) {
+        VEC_PUSH(*paths, path);
+        return true;
+    }
+    /* The pipeline file's own folder is no pattern. */
+    const char *folder = input->where.file ? path_directory(reader->pool, input->where.file) : ".";
+    Buffer escaped = {0};
+    for (const char *at = folder; *at; at++)
+        buffer_printf(&escaped, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    glob_t found = {0};
+    bool ok =
+        glob(path_resolve(reader->pool, buffer_text(&escaped), input->text), 0, NULL, &found) == 0;
+    for (size_t i = 0; ok && i < found.gl_pathc; i++)
+        VEC_PUSH(*paths, pool_printf(reader->pool, "%s", found.gl_pathv[i]));
+    globfree(&found);
+    free(escaped.data);
+    return ok || diag_error(input->where, "no file matches '%s'", path);
+}
+
 static bool read_files_and_flags(Reader *reader, const Scope *scope) {
     Run *run = reader->run;
     const Request *request = run->request;
-    const Node *inputs = NULL, *output = NULL, *flags = NULL;
-    if (!get_value(reader, scope, scope->root, "inputs", &inputs) ||
-        !get_text(reader, scope, scope->root, "output", &output) ||
-        !get_value(reader, scope, scope->root, "flags", &flags) ||
-        !get_text(reader, scope, scope->root, "input_form", &run->input_form_name))
+    const Node *inputs = NULL, *flags = NULL;
+    const char *output = NULL;
+    if (!params_get(reader, scope, scope->root, "inputs", &inputs) ||
+        !matrix_output(reader, scope, &output) ||
+        !params_get(reader, scope, scope->root, "flags", &flags) ||
+        !params_get_text(reader, scope, scope->root, "input_form", &run->input_form_name))
         return false;
 
     Strings paths = {0}, words = {0};
     for (size_t i = 0; i < request->inputs.count; i++)
         VEC_PUSH(paths, request->inputs.items[i]);
-    if (inputs && paths.count == 0)
-        for (const char **input = node_texts(reader->pool, inputs); *input; input++)
-            VEC_PUSH(paths, path_resolve(reader->pool, scope->directory, *input));
+    bool ok = true;
+    if (inputs && paths.count == 0 && inputs->kind == NODE_TEXT)
+        ok = add_input(reader, inputs, &paths);
+    for (size_t i = 0; ok && inputs && !request->inputs.count && i < inputs->count; i++)
+        ok = add_input(reader, inputs->items[i], &paths);
     run->input_count = paths.count;
     VEC_PUSH(paths, NULL);
     run->inputs = pool_adopt(reader->pool, paths.items);
@@ -248,27 +285,9 @@ static bool read_files_and_flags(Reader *reader, const Scope *scope) {
     VEC_PUSH(words, NULL);
     run->flags = pool_adopt(reader->pool, words.items);
 
-    const char *path = request->output;
-    if (!path && output)
-        path = text_equals(output->text, "-")
-                   ? output->text
-                   : path_resolve(reader->pool, scope->directory, output->text);
-    if (path)
-        VEC_PUSH(run->settings, (Pair){MTLC_SETTING_OUTPUT, path});
-    return true;
-}
-
-/* --set as a map. Where a name comes twice, the later value wins. */
-static Node params_from_request(Pool *pool, const Pairs *params) {
-    Node map = {.kind = NODE_MAP, .count = params->count};
-    map.keys = pool_alloc(pool, params->count, sizeof(const Node *));
-    map.items = pool_alloc(pool, params->count, sizeof(const Node *));
-    for (size_t i = 0; i < params->count; i++) {
-        const char *name = params->items[i].key;
-        map.keys[i] = node_create_text(pool, name, NOWHERE);
-        map.items[i] = node_create_text(pool, pairs_get(params, name), NOWHERE);
-    }
-    return map;
+    if (output && (run->matrix->has_output || !run->variant) && !run->matrix->results)
+        VEC_PUSH(run->settings, (Pair){MTLC_SETTING_OUTPUT, output});
+    return ok;
 }
 
 const char *pipeline_find(Pool *pool, const char *name) {
@@ -284,13 +303,29 @@ const char *pipeline_find(Pool *pool, const char *name) {
     return NULL;
 }
 
+static bool check_one_variant(Run *run) {
+    const Matrix *matrix = run->matrix;
+    if (run->variant || matrix->count == 1)
+        return true;
+    Buffer choice = {0};
+    for (size_t i = 0; i < matrix->axis_count; i++)
+        if (matrix->axes[i].count > 1)
+            buffer_printf(&choice, " %s=%s", matrix->axes[i].name, matrix->axes[i].values->label);
+    diag_error(node_get(matrix->root, "matrix")->where,
+               "this needs one variant, but the matrix has %zu; set each axis, as in%s",
+               matrix->count, choice.data);
+    free(choice.data);
+    return false;
+}
+
 bool pipeline_read(Run *run) {
+    if ((!run->matrix && !matrix_read(run)) || !check_one_variant(run))
+        return false;
     Reader reader = {.run = run, .pool = &run->pool};
-    run->pipeline_path = pipeline_find(&run->pool, run->request->pipeline);
-    Scope scope = {
-        .path = run->pipeline_path, .id_prefix = "", .verify = run->request->verify_each};
-    Node given = params_from_request(&run->pool, &run->request->params);
-    bool ok = scope.path && scope_open(&reader, &scope, &given, NOWHERE) &&
+    run->pipeline_path = run->matrix->path;
+    Scope scope = {.id_prefix = "", .verify = run->request->verify_each};
+    stat(run->pipeline_path, &scope.file);
+    bool ok = matrix_bind(&reader, &scope, run->matrix, run->variant ? run->variant - 1 : 0) &&
               read_files_and_flags(&reader, &scope) && read_target(&reader, &scope) &&
               read_stages(&reader, &scope);
     free(reader.documents.items);

@@ -3,12 +3,21 @@
 #define MTLC_CLI_H
 
 #include "process.h"
+#include "sweep.h"
 
-typedef enum { ACTION_RUN, ACTION_HELP, ACTION_VERSION, ACTION_LIST, ACTION_DESCRIBE } Action;
+typedef enum {
+    ACTION_RUN,
+    ACTION_MERGE,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_LIST,
+    ACTION_DESCRIBE
+} Action;
 
 typedef struct {
     Action action;
     Request request;
+    SweepOptions sweep;
     const char *describe, *trace;
     bool time;
     Pool pool;

@@ -13,6 +13,13 @@ typedef enum {
     FLAG_DUMP_AFTER,
     FLAG_DUMP_DIR,
     FLAG_VERIFY_EACH,
+    FLAG_RESULTS,
+    FLAG_TIMEOUT,
+    FLAG_MEMORY,
+    FLAG_SHARD,
+    FLAG_MERGE,
+    FLAG_SLURM,
+    FLAG_SBATCH,
     FLAG_LIST,
     FLAG_DESCRIBE,
     FLAG_VERSION,
@@ -24,13 +31,20 @@ static const struct {
 } flags[] = {
     [FLAG_OUTPUT] = {"--output", "-o", "OUT", "write here; DIR/ takes a file for each module"},
     [FLAG_JOBS] = {"--jobs", "-j", "N", "run N steps at once (default: one for each core)"},
-    [FLAG_SET] = {"--set", NULL, "NAME=VALUE", "replace one of the pipeline's params"},
+    [FLAG_SET] = {"--set", NULL, "NAME=VALUE", "replace a param, or choose a value of an axis"},
     [FLAG_DRY_RUN] = {"--dry-run", NULL, NULL, "check the pipeline and print it, resolved"},
     [FLAG_TIME] = {"--time", NULL, NULL, "print the time that each step took"},
     [FLAG_TRACE] = {"--trace", NULL, "FILE", "write a Chrome trace of the run"},
     [FLAG_DUMP_AFTER] = {"--dump-after", NULL, "ID", "print each module that leaves this step"},
     [FLAG_DUMP_DIR] = {"--dump-dir", NULL, "DIR", "write those modules to files instead"},
     [FLAG_VERIFY_EACH] = {"--verify-each", NULL, NULL, "verify modules after mtlc's stages too"},
+    [FLAG_RESULTS] = {"--results", NULL, "FILE", "write a sweep's .html, .csv, .json or .txt"},
+    [FLAG_TIMEOUT] = {"--timeout", NULL, "TIME", "limit a variant's build (default: 10min)"},
+    [FLAG_MEMORY] = {"--memory", NULL, "SIZE", "limit a variant's memory (default: half of all)"},
+    [FLAG_SHARD] = {"--shard", NULL, "K/N", "do the Kth of N parts of a sweep"},
+    [FLAG_MERGE] = {"--merge", NULL, NULL, "join the JSON results of shards"},
+    [FLAG_SLURM] = {"--slurm", NULL, "N", "run a sweep as a Slurm array of N shards"},
+    [FLAG_SBATCH] = {"--sbatch", NULL, "OPTION", "pass this on to sbatch"},
     [FLAG_LIST] = {"--list", NULL, NULL, "list the stages and shipped pipelines"},
     [FLAG_DESCRIBE] = {"--describe", NULL, "NAME", "show a stage's options or a pipeline's params"},
     [FLAG_VERSION] = {"--version", NULL, NULL, "print the version"},
@@ -41,6 +55,7 @@ void command_render_help(Buffer *text) {
     buffer_printf(text,
                   "usage: mtlc-run PIPELINE [INPUT...] [-o OUT] [-j N] [--set NAME=VALUE]... "
                   "[-- CC-FLAGS...]\n"
+                  "       mtlc-run --merge RESULTS.json... [-o OUT]\n"
                   "       mtlc-run --list | --describe NAME | --version\n\n"
                   "Passes the inputs through PIPELINE: a YAML file, or a shipped pipeline's name.\n"
                   "Flags after -- mean what they mean to cc.\n\n"
@@ -63,6 +78,7 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
         request->output = value;
         break;
     case FLAG_JOBS:
+        command->sweep.jobs_given = true;
         return process_parse_jobs("-j", value, &request->jobs);
     case FLAG_SET:
         return process_parse_param("--set", value, &command->pool, request);
@@ -70,7 +86,7 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
         request->check_only = true;
         break;
     case FLAG_TIME:
-        command->time = true;
+        command->time = command->sweep.time = true;
         break;
     case FLAG_TRACE:
         command->trace = value;
@@ -83,6 +99,27 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
         break;
     case FLAG_VERIFY_EACH:
         request->verify_each = true;
+        break;
+    case FLAG_RESULTS:
+        VEC_PUSH(command->sweep.results, value);
+        break;
+    case FLAG_TIMEOUT:
+        command->sweep.timeout = value;
+        break;
+    case FLAG_MEMORY:
+        command->sweep.memory = value;
+        break;
+    case FLAG_SHARD:
+        command->sweep.shard = value;
+        break;
+    case FLAG_MERGE:
+        command->action = ACTION_MERGE;
+        break;
+    case FLAG_SLURM:
+        command->sweep.slurm = value;
+        break;
+    case FLAG_SBATCH:
+        VEC_PUSH(command->sweep.sbatch, value);
         break;
     case FLAG_LIST:
         command->action = ACTION_LIST;
@@ -160,5 +197,7 @@ void command_destroy(Command *command) {
     free(command->request.flags.items);
     free(command->request.dump_after.items);
     free(command->request.params.items);
+    free(command->sweep.results.items);
+    free(command->sweep.sbatch.items);
     pool_destroy(&command->pool);
 }

@@ -1,5 +1,6 @@
 /* mtlc-run: runs a pipeline file. */
 #include "cli.h"
+#include "matrix.h"
 
 static bool write_trace(const Command *command, const Run *run) {
     Buffer json = {0};
@@ -11,7 +12,12 @@ static bool write_trace(const Command *command, const Run *run) {
 
 static ExitCode execute(const Command *command, Run *run, Buffer *text) {
     const Request *request = &command->request;
-    if (!pipeline_read(run) || !plan_check(run) ||
+    if (!matrix_read(run))
+        return EXIT_USAGE;
+    /* Traces and dumps are of one variant, which pipeline_read asks for. */
+    if (sweep_is_needed(run, &command->sweep) && !command->trace && !request->dump_after.count)
+        return sweep_run(run, &command->sweep, text);
+    if (!pipeline_read(run) || !plan_check(run) || !sweep_check_one(run, &command->sweep) ||
         (command->trace && !output_check_path(run, command->trace)))
         return EXIT_USAGE;
     if (!plan_check_inputs(run))
@@ -32,7 +38,7 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
         diag_relay(table.data);
         free(table.data);
     }
-    return code;
+    return sweep_conclude_one(run, &command->sweep, code);
 }
 
 static ExitCode act(const Command *command, Run *run, Buffer *text) {
@@ -41,6 +47,8 @@ static ExitCode act(const Command *command, Run *run, Buffer *text) {
         if (run->replay.module_id)
             return process_replay(run, pipeline_read(run) && plan_check(run));
         return execute(command, run, text);
+    case ACTION_MERGE:
+        return sweep_merge(&command->request, &command->sweep);
     case ACTION_HELP:
         command_render_help(text);
         break;

@@ -3,19 +3,33 @@
  *
  * Saving every module before every step would slow all runs for the sake of a few, and the crashed
  * process cannot be trusted. So a fresh process replays the run up to the step and comes here. */
-#include "call.h"
+#include "reproducer.h"
+
 #include "cleanup.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+const char *reproducer_module_file(Pool *pool, const char *id, const MtlcForm *form) {
+    return pool_printf(pool, "module.%s%s", id, form->extension);
+}
+
+static const char *root_folder(void) {
+    const char *root = getenv("MTLC_CRASH_DIR");
+    return root && *root ? root : cleanup_temp_root();
+}
+
+const char *reproducer_create_folder(Pool *pool, const char *kind) {
+    return mkdtemp(pool_printf(pool, "%s/mtlc-%s-XXXXXX", root_folder(), kind));
+}
+
 /* The module's file, as the reproducer's pipeline should name it. NULL if it cannot be saved. */
 static const char *save_module(Call *call, const char *folder, MtlcModule *module) {
     /* A source file needs its headers, so it stays where it is. */
     if (form_is_source(module->form) || (!module->data && !module->saved.data))
         return render_absolute(&call->pool, module->name);
-    const char *name = pool_printf(&call->pool, "module.%s%s", module->id, module->form->extension);
+    const char *name = reproducer_module_file(&call->pool, module->id, module->form);
     Buffer bytes = {0};
     bool ok = module_serialize(&call->host, module, false, &bytes) &&
               file_create(path_resolve(&call->pool, folder, name), bytes.data, bytes.size);
@@ -23,7 +37,7 @@ static const char *save_module(Call *call, const char *folder, MtlcModule *modul
     return ok ? name : NULL;
 }
 
-static bool write_folder(Call *call, const char *folder, MtlcModule *const *modules, size_t count) {
+bool reproducer_save(Call *call, const char *folder, MtlcModule *const *modules, size_t count) {
     const MtlcForm *form = modules[0]->form;
     const char **inputs = pool_alloc(&call->pool, count + 1, sizeof(*inputs));
     for (size_t i = 0; i < count; i++) {
@@ -42,7 +56,7 @@ static bool write_folder(Call *call, const char *folder, MtlcModule *const *modu
         output = pool_printf(&call->pool, "out%s", path_extension(output ? output : ""));
 
     Buffer text = {0};
-    buffer_printf(&text, "description: Reproduces a crash\ninput_form: %s\ninputs: ", form->name);
+    buffer_printf(&text, "description: Reproduces a failure\ninput_form: %s\ninputs: ", form->name);
     render_list(&text, inputs);
     buffer_printf(&text, "output: ");
     buffer_add_quoted(&text, output);
@@ -56,14 +70,12 @@ static bool write_folder(Call *call, const char *folder, MtlcModule *const *modu
 bool reproducer_write(Run *run, size_t step, MtlcModule *const *modules, size_t count) {
     Call call = {.kind = CALL_FORM, .run = run, .step = run->steps.items[step], .step_index = step};
     call_begin(&call);
-    const char *root = getenv("MTLC_CRASH_DIR");
-    root = root && *root ? root : cleanup_temp_root();
-    char *folder = pool_printf(&call.pool, "%s/mtlc-crash-XXXXXX", root);
-    bool ok = mkdtemp(folder) && write_folder(&call, folder, modules, count);
+    const char *folder = reproducer_create_folder(&call.pool, "crash");
+    bool ok = folder && reproducer_save(&call, folder, modules, count);
     const char *message =
         ok ? pool_printf(&call.pool, "note: to reproduce it, run: mtlc-run %s/pipeline.yaml\n",
                          folder)
-           : pool_printf(&call.pool, "note: cannot write a reproducer in '%s': %s\n", root,
+           : pool_printf(&call.pool, "note: cannot write a reproducer in '%s': %s\n", root_folder(),
                          strerror(errno));
     /* A replay keeps its diagnostics quiet, since the user has seen them once. */
     fd_write_all(STDERR_FILENO, message, strlen(message));

@@ -2,6 +2,7 @@
 #ifndef MTLC_CLI_H
 #define MTLC_CLI_H
 
+#include "bisect.h"
 #include "process.h"
 #include "sweep.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     SweepOptions sweep;
     const char *describe, *trace;
     bool time;
+    BisectRequest bisect;
     Pool pool;
 } Command;
 

@@ -20,6 +20,9 @@ typedef enum {
     FLAG_MERGE,
     FLAG_SLURM,
     FLAG_SBATCH,
+    FLAG_BISECT,
+    FLAG_REDUCE,
+    FLAG_TEST,
     FLAG_LIST,
     FLAG_DESCRIBE,
     FLAG_VERSION,
@@ -45,6 +48,9 @@ static const struct {
     [FLAG_MERGE] = {"--merge", NULL, NULL, "join the JSON results of shards"},
     [FLAG_SLURM] = {"--slurm", NULL, "N", "run a sweep as a Slurm array of N shards"},
     [FLAG_SBATCH] = {"--sbatch", NULL, "OPTION", "pass this on to sbatch"},
+    [FLAG_BISECT] = {"--bisect", NULL, NULL, "find the step, pass and function behind a failure"},
+    [FLAG_REDUCE] = {"--reduce", NULL, NULL, "bisect, and then shrink the module"},
+    [FLAG_TEST] = {"--test", NULL, "COMMAND", "for those two: a test that the result, {}, fails"},
     [FLAG_LIST] = {"--list", NULL, NULL, "list the stages and shipped pipelines"},
     [FLAG_DESCRIBE] = {"--describe", NULL, "NAME", "show a stage's options or a pipeline's params"},
     [FLAG_VERSION] = {"--version", NULL, NULL, "print the version"},
@@ -121,6 +127,14 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
     case FLAG_SBATCH:
         VEC_PUSH(command->sweep.sbatch, value);
         break;
+    case FLAG_BISECT:
+    case FLAG_REDUCE:
+        command->bisect.wanted = true;
+        command->bisect.reduce |= kind == FLAG_REDUCE;
+        break;
+    case FLAG_TEST:
+        command->bisect.test = value;
+        break;
     case FLAG_LIST:
         command->action = ACTION_LIST;
         break;
@@ -188,6 +202,8 @@ bool command_parse(Command *command, int argc, char **argv) {
     }
     for (word += *word != NULL; *word; word++)
         VEC_PUSH(request->flags, *word);
+    if (command->bisect.test && !command->bisect.wanted)
+        return diag_error(NOWHERE, "--test does nothing without --bisect or --reduce");
     return command->action != ACTION_RUN || request->pipeline ||
            diag_error(NOWHERE, "no pipeline; try 'mtlc-run native main.c -o app', or --help");
 }

@@ -41,9 +41,11 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
     return sweep_conclude_one(run, &command->sweep, code);
 }
 
-static ExitCode act(const Command *command, Run *run, Buffer *text) {
+static ExitCode act(const Command *command, Run *run, char **argv, Buffer *text) {
     switch (command->action) {
     case ACTION_RUN:
+        if (command->bisect.wanted && !command->request.check_only)
+            return bisect_run(run, &command->bisect, argv, text);
         if (run->replay.module_id)
             return process_replay(run, pipeline_read(run) && plan_check(run));
         return execute(command, run, text);
@@ -73,7 +75,7 @@ int main(int argc, char **argv) {
     if (command_parse(&command, argc, argv)) {
         run_init(&run, &command.request);
         signals_install(&run, argv);
-        code = act(&command, &run, &text);
+        code = act(&command, &run, argv, &text);
         run_destroy(&run);
     }
     if (!output_to_stdout((MtlcBytes){text.data, text.size}))

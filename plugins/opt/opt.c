@@ -16,6 +16,8 @@
 
 static const char *level_of(const MtlcHost *host) {
     const char *level = host->option_string(host, "level");
+    if (words_contain("speed size", level))
+        return text_equals(level, "size") ? "Oz" : "O2";
     return *level || *host->option_list(host, "passes") ? level : "O2";
 }
 
@@ -210,8 +212,9 @@ static MtlcStatus opt_run(const MtlcHost *host, MtlcModule *module) {
 static const MtlcOption options[] = {
     {.name = "level",
      .type = MTLC_OPTION_CHOICE,
-     .choices = "O0 O1 O2 O3 Os Oz",
-     .help = "One of LLVM's own pipelines. The default is O2, unless there are passes."},
+     .choices = "O0 O1 O2 O3 Os Oz speed size",
+     .help = "One of LLVM's own pipelines; speed is O2 and size is Oz. The default is O2, unless "
+             "there are passes."},
     {.name = "passes",
      .type = MTLC_OPTION_LIST,
      .help = "An LLVM pass pipeline, as one string or as a list."},

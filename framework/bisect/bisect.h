@@ -1,0 +1,16 @@
+/* --bisect and --reduce: from a failure to the step, module, pass and function that cause it. */
+#ifndef MTLC_BISECT_H
+#define MTLC_BISECT_H
+
+#include "process.h"
+
+typedef struct {
+    bool wanted, reduce;
+    const char *test; /* a command that fails on the result, or NULL */
+} BisectRequest;
+
+/* Does the work, and adds the findings to `text`. Each trial is the process's own command line,
+ * `argv`, started again, and comes back here to be told its part. `run` is not yet read. */
+ExitCode bisect_run(Run *run, const BisectRequest *request, char **argv, Buffer *text);
+
+#endif

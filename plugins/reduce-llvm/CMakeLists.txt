@@ -1,0 +1,1 @@
+mtlc_plugin(reduce-llvm SOURCES reduce_llvm.c)

@@ -1,8 +1,9 @@
-/* frontend-clang: C and C++ to LLVM IR, with clang running in this process.
+/* frontend-clang: C, C++, OpenCL C and CUDA to LLVM IR, with clang running in this process.
  *
  * The IR is what `clang -O2` hands its optimizer, unless the flags name another level. Clang runs
  * none of LLVM's passes here, so flags that need one are refused rather than ignored. */
 #include "compile_shim.h"
+#include "device.h"
 #include "driver.h"
 #include "flags.h"
 #include "target.h"
@@ -58,13 +59,15 @@ static bool is_c_standard(const char *flag) {
 static bool is_cxx(const MtlcHost *host, const char *path) {
     const char *language = flags_language(host);
     if (language)
-        return text_starts_with(language, "c++");
-    return words_contain(CXX_ENDINGS, path_extension(path));
+        return text_starts_with(language, "c++") || text_equals(language, "cuda");
+    return words_contain(CXX_ENDINGS " .cu", path_extension(path));
 }
 
 /* The `clang -cc1` command for a file, or NULL after an error. */
 static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path,
-                                    bool trial) {
+                                    Dialect dialect, bool trial) {
+    if (!dialect_fits_target(host, dialect, path))
+        return NULL;
     const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
     Strings words = driver_begin(host, pool);
     VEC_PUSH(words, "-O2");
@@ -73,7 +76,9 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
     /* Asking for remarks makes clang track source lines, without adding debug information. */
     if (host->setting(host, MTLC_SETTING_LOCATIONS))
         VEC_PUSH(words, "-Rpass=^$");
-    driver_add_processor(host, pool, &words);
+    bool for_device = dialect_add_flags(host, pool, dialect, &words);
+    if (!for_device)
+        driver_add_processor(host, pool, &words);
     /* One set of flags serves both languages, so -std applies only to its own. */
     driver_add_flags(host, &words, is_cxx(host, path) ? is_c_standard : is_cxx_standard);
     VEC_PUSH(words, "-Xclang=-disable-llvm-passes");
@@ -86,7 +91,8 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
     VEC_PUSH(words, *path == '-' || *path == '@' ? pool_printf(pool, "./%s", path) : path);
 
     const char **command = driver_command(host, pool, &words, trial);
-    if (command && !(text_equals(command[1], "-cc1") && list_contains(command, "-emit-obj"))) {
+    if (command && !(text_equals(command[1], "-cc1") &&
+                     list_contains(command, for_device ? "-emit-llvm-bc" : "-emit-obj"))) {
         host->error(host, "'%s' is not C or C++ source", path);
         return NULL;
     }
@@ -104,7 +110,10 @@ static bool check_command(const MtlcHost *host, Pool *pool) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
     const char *sample =
         flags_value(host, "-std=c++") || flags_value(host, "-std=gnu++") ? "a.cpp" : "a.c";
-    const char **command = compile_command(host, pool, sample, true);
+    for (const char *const *input = host->inputs(host); *input; input++)
+        if (dialect_of(host, *input) != DIALECT_HOST)
+            sample = *input;
+    const char **command = compile_command(host, pool, sample, dialect_of(host, sample), true);
     if (command && target && !target_matches(command_value(command, "-triple"), target)) {
         host->error(host, "the flags select the target %s, but this pipeline's target is %s",
                     command_value(command, "-triple"), target);
@@ -123,7 +132,9 @@ static MtlcStatus frontend_clang_check(const MtlcHost *host) {
             host->error(host, "cannot honour the flag '%s': %s", *flag, reason);
         ok = !reason;
     }
-    ok = ok && (!*host->flags(host) || check_command(host, &pool));
+    /* mtlc-cc has asked the driver already. */
+    if (ok && *host->flags(host) && !host->setting(host, "flags_checked"))
+        ok = check_command(host, &pool);
     pool_destroy(&pool);
     return ok ? MTLC_OK : MTLC_FAILED;
 }
@@ -133,18 +144,37 @@ static void on_diagnostics(const void *context, const char *text, bool failed) {
     host->relay(host, text, failed);
 }
 
-static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {
+/* The errors of a first try are dropped, since the second one finds them again if they are real. */
+static void on_first_try(const void *context, const char *text, bool failed) {
+    if (!failed)
+        on_diagnostics(context, text, false);
+}
+
+/* NULL after an error. */
+static LLVMModuleRef compile(const MtlcHost *host, const char *path, Dialect dialect) {
     Pool pool = {0};
-    const char *path = host->module_name(module);
-    const char **command = compile_command(host, &pool, path, false);
+    const char **command = compile_command(host, &pool, path, dialect, false);
+    bool has_fallback = command && dialect_has_fallback(dialect);
     target_initialize(command ? command_value(command, "-triple") : "");
     LLVMContextRef context = ir_context_create(host);
-    LLVMModuleRef ir = command ? shim_compile(command + 2, context, on_diagnostics, host) : NULL;
+    LLVMModuleRef ir = command ? shim_compile(command + 2, context,
+                                              has_fallback ? on_first_try : on_diagnostics, host)
+                               : NULL;
     pool_destroy(&pool);
-    if (!ir) {
+    if (!ir)
         LLVMContextDispose(context);
+    return !ir && has_fallback ? compile(host, path, DIALECT_CUDA_TOOLKIT) : ir;
+}
+
+static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {
+    const char *path = host->module_name(module);
+    Dialect dialect = dialect_of(host, path);
+    /* The result depends on which toolkit there is. */
+    if (dialect == DIALECT_CUDA)
+        host->impure(host);
+    LLVMModuleRef ir = compile(host, path, dialect);
+    if (!ir)
         return MTLC_FAILED;
-    }
     if (is_cxx(host, path)) {
         const char *library = flags_value(host, "-stdlib=");
         host->set_property(host, PROPERTY_RUNTIME, library ? library : "libstdc++");
@@ -157,7 +187,7 @@ static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {
 const MtlcStage mtlc_stage_entry = {
     LLVM_PLUGIN(MtlcStage),
     .name = "frontend-clang",
-    .summary = "Compiles C and C++ to LLVM IR with clang, using the flags after --",
+    .summary = "Compiles C, C++, OpenCL C and CUDA with clang, using the flags after --",
     .form_in = "source",
     .form_out = "llvm",
     .check = frontend_clang_check,

@@ -11,7 +11,7 @@ static const struct {
     const char *endings;
     const char *stages; /* run in this order, they give LLVM IR */
 } readers[] = {
-    {C_AND_CXX_ENDINGS, "frontend-clang"},
+    {C_AND_CXX_ENDINGS " .cl .cu", "frontend-clang"},
     {".ll .bc", "frontend-llvm"},
     {".cir .CIR", "frontend-cir"},
     {".mlir .mlirbc", "frontend-mlir lower-mlir"},

@@ -1,0 +1,92 @@
+/* The order of legalization, and the last check before the back end. */
+#include "spirv.h"
+
+#include <llvm-c/Target.h>
+
+bool type_is_odd_integer(LLVMTypeRef type) {
+    unsigned bits = LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 1;
+    return bits != 1 && bits != 8 && bits != 16 && bits != 32 && bits != 64;
+}
+
+static bool is_odd_vector(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) != LLVMVectorTypeKind)
+        return false;
+    unsigned lanes = LLVMGetVectorSize(type);
+    LLVMTypeRef lane = LLVMGetElementType(type);
+    return !((lanes >= 2 && lanes <= 4) || lanes == 8 || lanes == 16) ||
+           type_is_odd_integer(lane) || LLVMGetTypeKind(lane) == LLVMPointerTypeKind;
+}
+
+static bool is_odd(LLVMTypeRef type) {
+    return type_is_odd_integer(type) || is_odd_vector(type) ||
+           LLVMGetTypeKind(type) == LLVMBFloatTypeKind;
+}
+
+/* The type of the instruction or of an operand for which `test` holds, or NULL. */
+static LLVMTypeRef find_type(LLVMValueRef instruction, bool (*test)(LLVMTypeRef)) {
+    if (test(LLVMTypeOf(instruction)))
+        return LLVMTypeOf(instruction);
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        if (test(LLVMTypeOf(LLVMGetOperand(instruction, i))))
+            return LLVMTypeOf(LLVMGetOperand(instruction, i));
+    return NULL;
+}
+
+/* The first instruction that find_type accepts, or NULL. */
+static LLVMValueRef find_instruction(LLVMModuleRef ir, bool (*test)(LLVMTypeRef)) {
+    FOR_EACH_FUNCTION (function, ir)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (find_type(instruction, test))
+                    return instruction;
+    return NULL;
+}
+
+static bool check_types(const MtlcHost *host, LLVMModuleRef ir) {
+    LLVMValueRef instruction = find_instruction(ir, is_odd);
+    if (!instruction)
+        return true;
+    char *name = LLVMPrintTypeToString(find_type(instruction, is_odd));
+    gpu_refuse(host, instruction, "SPIR-V cannot compute this in the type %s", name);
+    LLVMDisposeMessage(name);
+    return false;
+}
+
+static bool check_variables(const MtlcHost *host, LLVMModuleRef ir) {
+    for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global))
+        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_GLOBAL &&
+            !LLVMIsDeclaration(global) && gpu_opencl_version(host, ir) < 200)
+            return gpu_refuse(host, global,
+                              "OpenCL 1.2 has no global variables that change, such as '%s'; pass "
+                              "a buffer, or set 'opencl' to 2.0",
+                              ir_name(global));
+    return true;
+}
+
+/* The optimizer makes tables in address space 0, where SPIR-V has only locals. */
+static bool has_private_globals(LLVMModuleRef ir) {
+    for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global))
+        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == 0 && ir_is_local(global))
+            return true;
+    return false;
+}
+
+bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
+    FOR_EACH_FUNCTION (function, ir)
+        ir_set_attribute(function, "optnone", false);
+    if (has_private_globals(ir) && !gpu_resolve_plain_pointers(host, ir))
+        return false;
+    if (!gpu_run_passes(host, ir, "function(lower-constant-intrinsics,expand-reductions)"))
+        return false;
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(ir));
+    spirv_rewrite(builder, ir);
+    bool ok = !find_instruction(ir, is_odd_vector) ||
+              gpu_run_passes(host, ir, "function(scalarizer<load-store>,instsimplify,dce)");
+    if (ok && find_instruction(ir, type_is_odd_integer)) {
+        ok = gpu_run_passes(host, ir, "function(lower-switch)");
+        spirv_widen_integers(builder, ir);
+    }
+    LLVMDisposeBuilder(builder);
+    return ok && gpu_run_passes(host, ir, "function(unreachableblockelim,adce),globaldce") &&
+           check_types(host, ir) && check_variables(host, ir) && gpu_check_intrinsics(host, ir, "");
+}

@@ -1,0 +1,17 @@
+/* The optimizer writes IR that LLVM's SPIR-V back end cannot take, or takes wrongly. These bring a
+ * module down to what it handles. */
+#ifndef MTLC_EMIT_SPIRV_H
+#define MTLC_EMIT_SPIRV_H
+
+#include "gpu.h"
+
+/* Runs the rest, and refuses whatever is left that SPIR-V cannot express. */
+bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir);
+
+/* Spells out the intrinsics and instructions that the back end lacks. */
+void spirv_rewrite(LLVMBuilderRef builder, LLVMModuleRef ir);
+/* Computes integers of odd widths in those that SPIR-V has. */
+void spirv_widen_integers(LLVMBuilderRef builder, LLVMModuleRef ir);
+bool type_is_odd_integer(LLVMTypeRef type);
+
+#endif

@@ -1,0 +1,22 @@
+mtlc_support(mtlc-gpu
+  SOURCES atomics.c check.c entries.c gpu_shim.cpp indices.c libraries.c lower.c math.c place.c
+          printf.c spaces.c toolkit.c
+  LIBRARIES mtlc-llvm)
+
+# toolkit.c finds this folder from the library's own path.
+set(data share/mtlc/gpu)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.ll *.cuh)
+foreach(file ${files})
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${data}/${file} COPYONLY)
+endforeach()
+# Every .cu file starts with prelude.cuh, so the toolkit's names for its parts have nothing to add.
+foreach(header builtin_types cuda cuda_runtime cuda_runtime_api device_atomic_functions
+               device_functions device_launch_parameters device_types driver_types host_defines
+               math_functions vector_functions vector_types)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${data}/cuda/${header}.h
+       CONTENT "/* See prelude.cuh. */\n")
+endforeach()
+# Clang's own header includes this one.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${data}/cuda/crt/sm_70_rt.hpp
+     CONTENT "/* See prelude.cuh. */\n")
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${data}/ DESTINATION ${data})

@@ -1,0 +1,57 @@
+#include "gpu_shim.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+using namespace llvm;
+
+void shim_retype(LLVMValueRef value, LLVMTypeRef type) {
+    unwrap(value)->mutateType(unwrap(type));
+}
+
+void shim_expand_constants(LLVMModuleRef module) {
+    SetVector<Constant *> found;
+    for (Function &function : *unwrap(module))
+        for (Instruction &instruction : instructions(function))
+            for (Value *operand : instruction.operands())
+                if (auto *expression = dyn_cast<ConstantExpr>(operand))
+                    found.insert(expression);
+    for (size_t i = 0; i < found.size(); i++)
+        for (Value *operand : found[i]->operands())
+            if (auto *expression = dyn_cast<ConstantExpr>(operand))
+                found.insert(expression);
+    convertUsersOfConstantsToInstructions(found.getArrayRef(), nullptr, false, true);
+}
+
+LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction) {
+    auto *first = unwrap<Instruction>(instruction);
+    return wrap(first->getParent()->splitBasicBlock(first));
+}
+
+const char *shim_location_function(LLVMMetadataRef location, size_t *length) {
+    const StringRef name = unwrap<DILocation>(location)->getScope()->getSubprogram()->getName();
+    *length = name.size();
+    return name.empty() ? "" : name.data();
+}
+
+char *shim_demangle(const char *symbol) {
+    ItaniumPartialDemangler demangler;
+    char *name =
+        demangler.partialDemangle(symbol) ? nullptr : demangler.getFunctionName(nullptr, nullptr);
+    return name ? name : strdup(demangle(symbol).c_str());
+}
+
+LLVMMetadataRef shim_subprogram_copy(LLVMValueRef from, LLVMValueRef to) {
+    const DISubprogram *original = unwrap<Function>(from)->getSubprogram();
+    if (!original)
+        return nullptr;
+    DISubprogram *copy = MDNode::replaceWithDistinct(original->clone());
+    copy->replaceRetainedNodes(nullptr);
+    unwrap<Function>(to)->setSubprogram(copy);
+    return wrap(copy);
+}

@@ -1,0 +1,28 @@
+/* What LLVM's C API lacks for device code. */
+#ifndef MTLC_GPU_SHIM_H
+#define MTLC_GPU_SHIM_H
+
+#include <llvm-c/Types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes a value's type in place. The caller makes its users agree. */
+void shim_retype(LLVMValueRef value, LLVMTypeRef type);
+/* Turns each constant expression that an instruction uses into instructions. */
+void shim_expand_constants(LLVMModuleRef module);
+/* Moves an instruction and all after it to a new block, which the old one jumps to. */
+LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
+/* The name of the source function that holds a location. Not NUL-terminated. */
+const char *shim_location_function(LLVMMetadataRef location, size_t *length);
+/* Gives `to` a copy of the subprogram of `from`, and returns it; NULL if there is none. */
+LLVMMetadataRef shim_subprogram_copy(LLVMValueRef from, LLVMValueRef to);
+/* A symbol's name as C++ spells it, without parameters. free() it. */
+char *shim_demangle(const char *symbol);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -33,6 +33,7 @@ config.environment.update(
     UBSAN_OPTIONS="exitcode=99",
     PYTHONPATH=str(root / "tests" / "Inputs"),
     PYTHONDONTWRITEBYTECODE="1",
+    MTLC_NO_CACHE="1",
     WINEPREFIX=str(build / "wine"),
     WINEDEBUG="-all",
 )

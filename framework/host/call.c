@@ -37,6 +37,11 @@ static Call *call_of(const MtlcHost *host) {
     return (Call *)host;
 }
 
+static void note_asked(const MtlcHost *host, Asked asked) {
+    if (call_of(host)->trace)
+        call_of(host)->trace->asked |= asked;
+}
+
 /* ---- Diagnostics ---------------------------------------------------------------------------- */
 
 /* A module's name while one is being worked on, and otherwise the step's place in its file. */
@@ -52,6 +57,8 @@ static void call_say(Call *call, Location where, bool is_error, const char *form
         diag_error(where, "%s", text.data);
     else
         diag_warning(where, "%s", text.data);
+    if (!is_error && call->trace)
+        trace_warning(call->trace, where, text.data);
     call->failed |= is_error;
     free(text.data);
 }
@@ -90,6 +97,8 @@ static void host_option_error(const MtlcHost *host, const char *option, const ch
 static void host_relay(const MtlcHost *host, const char *text, bool failed) {
     if (*text)
         diag_relay(text);
+    if (*text && call_of(host)->trace)
+        trace_relay(call_of(host)->trace, text);
     call_of(host)->failed |= failed;
 }
 
@@ -125,6 +134,7 @@ static const char *const *host_option_list(const MtlcHost *host, const char *nam
 }
 
 static const char *const *host_inputs(const MtlcHost *host) {
+    note_asked(host, ASKED_INPUTS);
     return call_of(host)->run->inputs;
 }
 
@@ -138,6 +148,8 @@ static const char *host_setting(const MtlcHost *host, const char *key) {
         const char *output = pairs_get(settings, MTLC_SETTING_OUTPUT);
         return output ? path_ending(output) : NULL;
     }
+    if (text_equals(key, MTLC_SETTING_OUTPUT))
+        note_asked(host, ASKED_OUTPUT);
     return pairs_get(settings, key);
 }
 
@@ -186,10 +198,12 @@ static const char *host_module_form(const MtlcModule *module) {
 }
 
 static const char *host_module_name(const MtlcModule *module) {
+    ((MtlcModule *)module)->asked |= ASKED_NAME;
     return module->name;
 }
 
 static const char *host_module_id(const MtlcModule *module) {
+    ((MtlcModule *)module)->asked |= ASKED_ID;
     return module->id;
 }
 
@@ -261,6 +275,8 @@ static const char *host_scratch_path(const MtlcHost *host, const char *name) {
     if (!folder)
         host_error(host, "cannot create a temporary folder in '%s': %s", cleanup_temp_root(),
                    strerror(errno));
+    if (folder)
+        VEC_PUSH(call_of(host)->scratch_folders, pool_printf(pool, "%s/", folder));
     return folder ? path_resolve(pool, folder, path_base(name)) : NULL;
 }
 
@@ -281,24 +297,54 @@ static int host_spawn(const MtlcHost *host, const char *const *argv, const char 
 
 static void host_refute(const MtlcHost *host) {
     call_of(host)->run->refuted = true;
+    host->impure(host);
 }
 
 static void host_count(const MtlcHost *host, const char *name, int64_t amount) {
     counts_add(&call_of(host)->counts, name, amount);
 }
 
+/* ---- The cache ------------------------------------------------------------------------------ */
+
+static void depend(Call *call, DependencyKind kind, const char *name) {
+    for (size_t i = 0; i < call->scratch_folders.count; i++)
+        if (text_starts_with(name, call->scratch_folders.items[i]))
+            return;
+    if (call->trace && call->run->cache)
+        trace_depend(call->trace, kind, name, TRACE_CONTENT_LIMIT, &call->began);
+}
+
 static void host_depend(const MtlcHost *host, const char *path) {
-    (void)host;
-    (void)path;
+    depend(call_of(host), DEPEND_CONTENT, path);
+}
+
+static void host_depend_on_presence(const MtlcHost *host, const char *path) {
+    depend(call_of(host), DEPEND_PRESENCE, path);
 }
 
 static const char *host_environment(const MtlcHost *host, const char *name) {
-    (void)host;
+    depend(call_of(host), DEPEND_VARIABLE, name);
     return getenv(name);
 }
 
+static void host_wrote(const MtlcHost *host, const char *path) {
+    if (allowed(host, call_of(host)->kind >= CALL_RUN, "wrote") && call_of(host)->trace)
+        trace_file(call_of(host)->trace, path);
+}
+
+static MtlcStatus host_write(const MtlcHost *host, const char *path, MtlcBytes bytes) {
+    Call *call = call_of(host);
+    if (!output_check_path(call->run, path) || !output_replace(path, bytes, false)) {
+        call->failed = true;
+        return MTLC_FAILED;
+    }
+    host_wrote(host, path);
+    return MTLC_OK;
+}
+
 static void host_impure(const MtlcHost *host) {
-    (void)host;
+    if (call_of(host)->trace)
+        call_of(host)->trace->impure = true;
 }
 
 static const MtlcHost host_table = {
@@ -333,18 +379,27 @@ static const MtlcHost host_table = {
     .parallel = call_parallel,
     .refute = host_refute,
     .count = host_count,
+    .write = host_write,
     .depend = host_depend,
-    .depend_on_presence = host_depend,
+    .depend_on_presence = host_depend_on_presence,
     .environment = host_environment,
-    .wrote = host_depend,
+    .wrote = host_wrote,
     .impure = host_impure,
 };
+
+/* A run that the cache answered whole has loaded no plugin. */
+static bool is_foreign(const Call *call) {
+    return call->step->plugin && !call->step->plugin->shipped;
+}
 
 void call_begin(Call *call) {
     call->host = host_table;
     call->outer = current;
+    call->began = dependency_clock();
+    if (!call->trace && current && current->run == call->run)
+        call->trace = current->trace;
     current = call;
-    if (!call->step->plugin->shipped)
+    if (is_foreign(call))
         suspects_replace(NULL, call);
 }
 
@@ -361,7 +416,7 @@ bool call_check(Call *call, MtlcStatus status) {
 void call_end(Call *call) {
     if (call->before)
         module_destroy(call->before);
-    if (!call->step->plugin->shipped)
+    if (is_foreign(call))
         suspects_replace(call, NULL);
     /* A crash handler may be reading this call, and will end the process. */
     while (suspects_held)
@@ -369,5 +424,6 @@ void call_end(Call *call) {
     current = call->outer;
     free(call->report.data);
     counts_destroy(&call->counts);
+    free(call->scratch_folders.items);
     pool_destroy(&call->pool);
 }

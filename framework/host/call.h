@@ -18,6 +18,9 @@ typedef struct Call {
     /* Takes each module that the stage emits. */
     void (*deliver)(struct Call *call, MtlcModule *module);
     void *deliver_context;
+    Trace *trace; /* NULL if the call cannot be cached; an inner call adds to the outer one's */
+    struct timespec began;
+    Strings scratch_folders;
     MtlcModule *before; /* for validation; call_end destroys it */
 
     const char *blame; /* goes before each error message, if set */

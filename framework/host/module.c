@@ -127,3 +127,14 @@ bool module_serialize(const MtlcHost *host, MtlcModule *module, bool readable, B
     return module_load(host, module) &&
            (readable ? form->print : form->save)(host, module->data, &sink.sink) == MTLC_OK;
 }
+
+bool module_save(const MtlcHost *host, MtlcModule *module) {
+    if (!module->data)
+        return true;
+    Buffer bytes = {0};
+    buffer_add(&bytes, "", 0);
+    bool ok = module_serialize(host, module, false, &bytes);
+    module_drop_data(module);
+    module->saved = bytes;
+    return ok;
+}

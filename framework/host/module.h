@@ -14,6 +14,7 @@ struct MtlcModule {
     const char *id;
     size_t input;
     Pairs properties;
+    atomic_uint asked; /* whether a stage wanted its name or id */
     Pool pool;
 };
 
@@ -33,6 +34,8 @@ void modules_sort(MtlcModule **modules, size_t count);
 void module_attach(const MtlcHost *host, MtlcModule *module);
 /* Makes `data` ready. These report errors through `host`. */
 bool module_load(const MtlcHost *host, MtlcModule *module);
+/* Puts saved bytes in the place of `data`. */
+bool module_save(const MtlcHost *host, MtlcModule *module);
 /* Adds the module's saved bytes; with `readable`, its printed text if the form has any. */
 bool module_serialize(const MtlcHost *host, MtlcModule *module, bool readable, Buffer *bytes);
 

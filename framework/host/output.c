@@ -71,7 +71,7 @@ bool output_check_path(const Run *run, const char *path) {
     for (size_t i = 0; exists && i < run->steps.count; i++) {
         const Step *step = run->steps.items[i];
         if (same_file(&file, run->pipeline_path) || same_file(&file, step->where.file) ||
-            same_file(&file, step->plugin->path))
+            same_file(&file, step->plugin_path))
             return diag_error(NOWHERE, "the output '%s' is a part of the pipeline", path);
     }
 

@@ -1,5 +1,6 @@
 /* The whole-pipeline check. Once it passes, every step is loaded, configured and known to get
  * modules in a form that it takes, and the results fit the output. */
+#include "cache/cache.h"
 #include "validate.h"
 
 #include <errno.h>
@@ -27,7 +28,7 @@ static bool step_call(Run *run, Step *step, CallKind kind) {
     MtlcStatus (*callback)(const MtlcHost *) = kind == CALL_PLAN ? stage->plan : stage->check;
     if (!callback)
         return true;
-    Call call = {.kind = kind, .run = run, .step = step};
+    Call call = {.kind = kind, .run = run, .step = step, .trace = &step->trace};
     call_begin(&call);
     bool ok = call_check(&call, callback(&call.host));
     call_end(&call);
@@ -90,6 +91,7 @@ static bool step_plan(Run *run, Step *step) {
     }
     if (step->plugin->form.name)
         VEC_PUSH(run->forms, &step->plugin->form);
+    cache_watch_options(run, step);
     step->verify |= !step->plugin->shipped;
     step->form_out_name = step->plugin->stage.form_out;
     return step_call(run, step, CALL_PLAN);
@@ -288,13 +290,14 @@ bool plan_check_inputs(const Run *run) {
 
 bool plan_check(Run *run) {
     bool several = false;
-    if (!plan_steps(run) || !assign_ids(run) || !follow_forms(run, &several) || !mark_dumps(run) ||
-        !validate_plan(run))
+    if (!cache_open(run) || !plan_steps(run) || !assign_ids(run) || !follow_forms(run, &several) ||
+        !mark_dumps(run) || !validate_plan(run))
         return false;
     for (size_t i = 0; i < run->steps.count; i++)
         if (!step_call(run, run->steps.items[i], CALL_CHECK))
             return false;
     if (run->input_count == 0 && !run->request->check_only)
         return diag_error(NOWHERE, "no inputs: name them after the pipeline, or in its 'inputs'");
+    cache_plan(run);
     return output_check(run, several);
 }

@@ -1,6 +1,7 @@
 /* The life of a Run. */
 #include "run.h"
 
+#include "cache/cache.h"
 #include "call.h"
 #include "cleanup.h"
 
@@ -65,15 +66,13 @@ void run_reset(Run *run) {
         module_destroy(run->results.items[i]);
     for (size_t i = 0; i < run->records.count; i++)
         record_destroy(&run->records.items[i]);
-    for (size_t i = 0; i < run->steps.count; i++)
-        for (size_t j = 0; j < MTLC_VERDICT_COUNT; j++)
-            run->steps.items[i]->verdicts[j] = 0;
     run->results.count = run->records.count = 0;
     run->refuted = false;
 }
 
 void run_destroy(Run *run) {
     run_reset(run);
+    cache_close(run);
     for (size_t i = 0; i < run->steps.count; i++)
         free(run->steps.items[i]->include_ids.items);
     free(run->results.items);

@@ -9,6 +9,7 @@
 #ifndef MTLC_RUN_H
 #define MTLC_RUN_H
 
+#include "cache/trace.h"
 #include "document.h"
 #include "loader.h"
 
@@ -63,7 +64,8 @@ typedef struct Step {
     const char *required_as;
     bool *only_inputs; /* by input; NULL for all */
     struct Step *validator;
-    atomic_size_t verdicts[MTLC_VERDICT_COUNT];
+    Trace trace; /* of planning and checking */
+    Digest key;
 } Step;
 
 /* What the user asked for. The strings outlive the run. */
@@ -101,6 +103,7 @@ typedef struct {
     Buffer report;
     Counts counts;
 } Record;
+typedef VEC(Record) Records;
 
 typedef struct Run {
     const Request *request;
@@ -120,7 +123,8 @@ typedef struct Run {
     VEC(const MtlcForm *) forms;
     const MtlcForm *input_form, *output_form;
 
-    VEC(Record) records;
+    struct Cache *cache; /* NULL if there is none */
+    Records records;
     VEC(MtlcModule *) results;
     atomic_bool refuted;
 

@@ -3,6 +3,8 @@
  * Each module goes on by itself, and a thread keeps to the module that it has, so few modules are
  * alive at once. A many-to-one step waits until nothing else can run. It gets its modules in id
  * order, which is why results never depend on timing. */
+#include "cache/shortcut.h"
+#include "route.h"
 #include "work.h"
 
 #include <pthread.h>
@@ -31,6 +33,7 @@ typedef struct {
     /* The last module that its task passed on, which it takes next. */
     MtlcModule *carried;
     size_t carried_step;
+    Segment *segment; /* that the carried module is in */
 } Worker;
 
 struct Scheduler {
@@ -46,19 +49,7 @@ struct Scheduler {
 };
 
 static bool is_join(const Run *run, size_t step) {
-    return run->steps.items[step]->plugin->stage.shape == MTLC_MANY_TO_ONE;
-}
-
-/* A router does no work of its own, and sees a module only to dump it. */
-static size_t next_step(const Run *run, const MtlcModule *module, size_t from) {
-    for (; from < run->steps.count; from++) {
-        const Step *step = run->steps.items[from];
-        if (step->plugin->stage.shape == MTLC_ROUTER
-                ? step->dump && module->form == step->form_out
-                : step_takes(step, module->form, module->input))
-            break;
-    }
-    return from;
+    return step_joins(run->steps.items[step]);
 }
 
 int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument) {
@@ -160,7 +151,7 @@ static void forward(Work *work, MtlcModule *module, bool last) {
     Worker *worker = work->context;
     Scheduler *scheduler = worker->scheduler;
     const Run *run = scheduler->run;
-    size_t step = next_step(run, module, work->step + 1);
+    size_t step = route_next(run, module->form, module->input, work->step + 1);
     if (last && step < run->steps.count && !is_join(run, step)) {
         worker->carried = module;
         worker->carried_step = step;
@@ -184,10 +175,10 @@ static bool replay_needs(const Run *run, const Work *work) {
 }
 
 /* Runs without the lock. False stops the run. */
-static bool perform(Work *work, Record *record) {
+static bool perform(Work *work, Records *records) {
     Run *run = work->run;
     if (!run->replay.module_id || (replay_needs(run, work) && work->step < run->replay.step))
-        return work_do(work, record);
+        return work_do(work, records);
 
     bool found = replay_needs(run, work);
     if (found)
@@ -204,7 +195,7 @@ static void *worker_main(void *argument) {
     void *thread_state = run->thread_enter ? run->thread_enter() : NULL;
     pthread_mutex_lock(&scheduler->lock);
     while (!scheduler->done) {
-        Work work = {.run = run, .forward = forward, .context = worker};
+        Work work = {.run = run, .forward = forward, .context = worker, .segment = worker->segment};
         bool has_work = !scheduler->failed && (worker->carried || scheduler->waiting);
         if (!adjust_slots(scheduler, has_work) || scheduler->failed ||
             !find_work(scheduler, worker, &work)) {
@@ -222,14 +213,17 @@ static void *worker_main(void *argument) {
                  run->steps.items[work.step]->id, work.modules[0]->name);
         pthread_mutex_unlock(&scheduler->lock);
 
-        Record record = {0};
-        bool ok = perform(&work, &record);
-        record.worker = worker->number;
+        Records records = {0};
+        bool ok = perform(&work, &records);
+        worker->segment = work.segment;
         free(work.modules);
 
         pthread_mutex_lock(&scheduler->lock);
-        if (record.module_id)
-            VEC_PUSH(run->records, record);
+        for (size_t i = 0; i < records.count; i++) {
+            records.items[i].worker = worker->number;
+            VEC_PUSH(run->records, records.items[i]);
+        }
+        free(records.items);
         scheduler->running--;
         scheduler->failed |= !ok;
     }
@@ -288,7 +282,7 @@ static void enqueue_inputs(Scheduler *scheduler, Pool *pool, void **data, bool l
                                            pool_printf(pool, "%zu", index), index);
         module->data = data ? data[index] : NULL;
         module->lender = lent ? &data[index] : NULL;
-        enqueue(scheduler, module, next_step(run, module, 0));
+        enqueue(scheduler, module, route_next(run, module->form, index, 0));
     }
     if (scheduler->workers.count == 0 && !scheduler->done)
         worker_start(scheduler);
@@ -317,6 +311,8 @@ bool schedule_run_on(Run *run, void **data, bool lent) {
         pthread_join(worker->thread, NULL);
         if (worker->carried)
             module_destroy(worker->carried);
+        if (worker->segment)
+            segment_end(worker->segment, false);
         free(worker);
     }
     for (size_t step = 0; step < run->steps.count; step++) {
@@ -328,5 +324,7 @@ bool schedule_run_on(Run *run, void **data, bool lent) {
     free(scheduler.workers.items);
     pool_destroy(&pool);
     modules_sort(run->results.items, run->results.count);
+    if (!scheduler.failed)
+        shortcut_save(run);
     return !scheduler.failed;
 }

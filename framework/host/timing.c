@@ -67,7 +67,8 @@ void timing_render_trace(Buffer *text, const Run *run) {
                       ", \"ts\": %.0f, \"dur\": %.0f, \"args\": {\"module\": ", record->start * 1e6,
                       (record->end - record->start) * 1e6);
         buffer_add_quoted(text, record->module_name);
-        buffer_printf(text, ", \"cpu_us\": %.0f}}", record->cpu * 1e6);
+        buffer_printf(text, ", \"cpu_us\": %.0f, \"cached\": %s}}", record->cpu * 1e6,
+                      record->cached ? "true" : "false");
     }
     buffer_printf(text, "\n]}\n");
 }

@@ -1,7 +1,9 @@
 #include "validate.h"
 
-static const char *const verdict_names[MTLC_VERDICT_COUNT] = {"proven", "bounded", "tested",
-                                                              "unknown", "refuted"};
+/* The verdicts are counted among the step's metrics, apart from the stage's own. */
+#define PREFIX "validate."
+static const char *const verdict_names[MTLC_VERDICT_COUNT] = {
+    PREFIX "proven", PREFIX "bounded", PREFIX "tested", PREFIX "unknown", PREFIX "refuted"};
 
 /* Why the step cannot be validated, or NULL. */
 static const char *obstacle(Run *run, const Step *step, const char **path) {
@@ -139,12 +141,26 @@ bool validate_module(Call *call, MtlcModule *module) {
     call_end(&check);
 
     for (size_t i = 0; i < MTLC_VERDICT_COUNT; i++)
-        call->step->verdicts[i] += both.validation.verdicts[i];
+        counts_add(&call->counts, verdict_names[i], (int64_t)both.validation.verdicts[i]);
+    /* What is refuted is written to files, which a hit would not repeat. */
+    if (both.validation.verdicts[MTLC_REFUTED])
+        call->host.impure(&call->host);
     ok = ok && (!both.validation.restore || restore(call, module));
     if (!ok && both.validation.verdicts[MTLC_REFUTED])
         call->run->refuted = true;
     call->failed |= !ok;
     return ok;
+}
+
+static size_t count_verdicts(const Run *run, size_t step, size_t verdict) {
+    size_t total = 0;
+    for (size_t i = 0; i < run->records.count; i++) {
+        const Record *record = &run->records.items[i];
+        for (size_t j = 0; record->step == step && j < record->counts.count; j++)
+            if (text_equals(record->counts.items[j].name, verdict_names[verdict]))
+                total += (size_t)record->counts.items[j].amount;
+    }
+    return total;
 }
 
 void validate_summarize(const Run *run) {
@@ -155,9 +171,10 @@ void validate_summarize(const Run *run) {
         size_t total = 0;
         Buffer counts = {0}, line = {0};
         for (size_t k = 0; k < MTLC_VERDICT_COUNT; k++) {
-            total += step->verdicts[k];
-            buffer_printf(&counts, "%s %zu %s", k ? "," : ":", (size_t)step->verdicts[k],
-                          verdict_names[k]);
+            size_t count = count_verdicts(run, i, k);
+            total += count;
+            buffer_printf(&counts, "%s %zu %s", k ? "," : ":", count,
+                          verdict_names[k] + sizeof(PREFIX) - 1);
         }
         buffer_printf(&line, "validate: %s changed %zu function%s%s\n", step->id, total,
                       total == 1 ? "" : "s", counts.data);

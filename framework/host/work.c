@@ -1,5 +1,6 @@
 #include "work.h"
 
+#include "route.h"
 #include "validate.h"
 
 #include <errno.h>
@@ -39,12 +40,28 @@ static bool dump(Call *call, MtlcModule *module) {
     return call_check(call, ok ? MTLC_OK : MTLC_FAILED);
 }
 
+static bool save(Call *call, MtlcModule *module) {
+    return call_check(call, module_save(&call->host, module) ? MTLC_OK : MTLC_FAILED);
+}
+
+/* One of several modules from a call is always saved, since each starts a segment of its own. */
+static bool save_if_due(Call *call, MtlcModule *module, bool last) {
+    const Work *work = call->deliver_context;
+    if (last && module->data && !route_saves_after(call->run, call->step_index, module->input))
+        return true;
+    if (!save(call, module))
+        return false;
+    if (work->segment)
+        segment_add_result(work->segment, module);
+    return true;
+}
+
 /* Sends a module on to the next step, unless the call has failed. */
 static void release(Call *call, MtlcModule *module, bool last) {
     Work *work = call->deliver_context;
     module_attach(&call->host, module);
     if (!call->failed && verify(call, module) && validate_module(call, module) &&
-        dump(call, module)) {
+        dump(call, module) && save_if_due(call, module, last)) {
         module_attach(NULL, module);
         work->forward(work, module, last);
     } else {
@@ -93,9 +110,53 @@ static void invoke(Call *call) {
                          call->step->form_out->name);
 }
 
-bool work_do(Work *work, Record *record) {
+/* True if the cache had the results of this step, and perhaps of the next ones. */
+static bool recall(Call *call, Work *work, Records *records) {
+    for (size_t i = 0; i < work->count; i++)
+        if (!save(call, work->modules[i]))
+            return false;
+    work->segment = segment_begin(call->run, work->step, work->modules, work->count);
+    Recalled recalled = {0};
+    if (!segment_recall(work->segment, work->modules[0], &recalled))
+        return false;
+
+    call->failed = !trace_repeat(segment_trace(work->segment));
+    segment_end(work->segment, !call->failed);
+    work->segment = NULL;
+    work->step = recalled.last_step;
+    for (size_t i = 0; i < work->count; i++)
+        module_destroy(work->modules[i]);
+    for (size_t i = 0; i < recalled.modules.count; i++)
+        work->forward(work, recalled.modules.items[i], i + 1 == recalled.modules.count);
+    free(recalled.modules.items);
+    *records = recalled.records;
+    return true;
+}
+
+static void compute(Call *call, Work *work) {
+    call->trace = work->segment ? segment_trace(work->segment) : NULL;
+    if (!call->failed)
+        invoke(call);
+    for (size_t i = 0; call->trace && i < work->count; i++)
+        call->trace->asked |= work->modules[i]->asked;
+    MtlcModule *result = call->emitted ? work->held : work->modules[0];
+    for (size_t i = call->emitted ? 0 : 1; i < work->count; i++)
+        module_destroy(work->modules[i]);
+    if (result)
+        release(call, result, true);
+}
+
+static void note_in_segment(Work *work, const Record *record, bool succeeded) {
+    segment_add_call(work->segment, record);
+    if (!succeeded || segment_is_over(work->segment)) {
+        segment_end(work->segment, succeeded);
+        work->segment = NULL;
+    }
+}
+
+bool work_do(Work *work, Records *records) {
     Run *run = work->run;
-    *record = (Record){
+    Record record = {
         .step = work->step,
         .module_id = text_copy(work->modules[0]->id),
         .module_name = text_copy(work->modules[0]->name),
@@ -107,29 +168,37 @@ bool work_do(Work *work, Record *record) {
         .run = run,
         .step = run->steps.items[work->step],
         .step_index = work->step,
-        .module_id = record->module_id,
-        .module_name = record->module_name,
+        .module_id = record.module_id,
+        .module_name = record.module_name,
         .modules = work->modules,
         .module_count = work->count,
         .deliver = deliver,
         .deliver_context = work,
     };
     call_begin(&call);
-    invoke(&call);
-
-    MtlcModule *result = call.emitted ? work->held : work->modules[0];
-    for (size_t i = call.emitted ? 0 : 1; i < work->count; i++)
-        module_destroy(work->modules[i]);
-    if (result)
-        release(&call, result, true);
-
-    record->end = run_clock(run);
-    record->cpu += thread_cpu() + call.child_cpu;
-    record->cost = record->cpu;
-    record->counts = call.counts;
+    bool recalled = run->cache && !work->segment && recall(&call, work, records);
+    if (!recalled)
+        compute(&call, work);
+    record.end = run_clock(run);
+    record.cost = record.cpu += thread_cpu() + call.child_cpu;
+    record.counts = call.counts;
+    record.report = call.report;
     call.counts = (Counts){0};
-    record->report = call.report;
     call.report = (Buffer){0};
     call_end(&call);
+
+    if (work->segment)
+        note_in_segment(work, &record, !call.failed);
+    if (!recalled) {
+        VEC_PUSH(*records, record);
+        return !call.failed;
+    }
+    /* The first of the recalled steps bears the time that the lookup took. */
+    for (size_t i = 0; i < records->count; i++) {
+        records->items[i].start = i ? record.end : record.start;
+        records->items[i].end = record.end;
+        records->items[i].cpu = i ? 0 : record.cpu;
+    }
+    record_destroy(&record);
     return !call.failed;
 }

@@ -2,7 +2,7 @@
 #ifndef MTLC_WORK_H
 #define MTLC_WORK_H
 
-#include "module.h"
+#include "cache/segment.h"
 
 typedef struct Work {
     Run *run;
@@ -13,10 +13,13 @@ typedef struct Work {
     /* Takes each module that leaves the step; `last` if the stage has returned by then. */
     void (*forward)(struct Work *work, MtlcModule *module, bool last);
     void *context;
+    /* The segment that the module is in the middle of, or NULL; work_do updates it. */
+    Segment *segment;
     MtlcModule *held;
 } Work;
 
-/* Fills in `record`, except for its worker. False after an error. */
-bool work_do(Work *work, Record *record);
+/* Adds a record, without its worker, for the step and for any after it that the cache answered.
+ * False after an error. */
+bool work_do(Work *work, Records *records);
 
 #endif

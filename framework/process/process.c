@@ -1,5 +1,6 @@
 #include "process.h"
 
+#include "cache/shortcut.h"
 #include "validate.h"
 
 #include <sched.h>
@@ -34,6 +35,17 @@ bool process_parse_param(const char *what, const char *value, Pool *pool, Reques
         return diag_error(NOWHERE, "%s takes NAME=VALUE, not '%s'", what, value);
     const char *name = pool_printf(pool, "%.*s", (int)(equals - value), value);
     VEC_PUSH(request->params, (Pair){name, equals + 1});
+    return true;
+}
+
+bool process_recall(Run *run, ExitCode *code) {
+    *code = EXIT_USAGE;
+    if (!cache_open(run))
+        return true;
+    if (!shortcut_take(run))
+        return false;
+    if (output_check(run, run->results.count > 1))
+        *code = process_conclude(run, trace_repeat(&run->cache->whole) && reports_write(run));
     return true;
 }
 

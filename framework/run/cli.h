@@ -12,7 +12,9 @@ typedef enum {
     ACTION_HELP,
     ACTION_VERSION,
     ACTION_LIST,
-    ACTION_DESCRIBE
+    ACTION_DESCRIBE,
+    ACTION_CACHE_SHOW,
+    ACTION_CACHE_CLEAR,
 } Action;
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* The command line. One table feeds parsing, suggestions and --help. */
+#include "cache/cache.h"
 #include "cli.h"
 
 #include <string.h>
@@ -23,6 +24,9 @@ typedef enum {
     FLAG_BISECT,
     FLAG_REDUCE,
     FLAG_TEST,
+    FLAG_NO_CACHE,
+    FLAG_CACHE_SHOW,
+    FLAG_CACHE_CLEAR,
     FLAG_LIST,
     FLAG_DESCRIBE,
     FLAG_VERSION,
@@ -51,6 +55,9 @@ static const struct {
     [FLAG_BISECT] = {"--bisect", NULL, NULL, "find the step, pass and function behind a failure"},
     [FLAG_REDUCE] = {"--reduce", NULL, NULL, "bisect, and then shrink the module"},
     [FLAG_TEST] = {"--test", NULL, "COMMAND", "for those two: a test that the result, {}, fails"},
+    [FLAG_NO_CACHE] = {"--no-cache", NULL, NULL, "neither read nor write the cache"},
+    [FLAG_CACHE_SHOW] = {"--cache-show", NULL, NULL, "show the cache's folder and size"},
+    [FLAG_CACHE_CLEAR] = {"--cache-clear", NULL, NULL, "empty the cache"},
     [FLAG_LIST] = {"--list", NULL, NULL, "list the stages and shipped pipelines"},
     [FLAG_DESCRIBE] = {"--describe", NULL, "NAME", "show a stage's options or a pipeline's params"},
     [FLAG_VERSION] = {"--version", NULL, NULL, "print the version"},
@@ -127,6 +134,15 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
     case FLAG_SBATCH:
         VEC_PUSH(command->sweep.sbatch, value);
         break;
+    case FLAG_NO_CACHE:
+        request->cache = NULL;
+        break;
+    case FLAG_CACHE_SHOW:
+        command->action = ACTION_CACHE_SHOW;
+        break;
+    case FLAG_CACHE_CLEAR:
+        command->action = ACTION_CACHE_CLEAR;
+        break;
     case FLAG_BISECT:
     case FLAG_REDUCE:
         command->bisect.wanted = true;
@@ -189,6 +205,7 @@ static bool parse_flag(Command *command, char ***word) {
 bool command_parse(Command *command, int argc, char **argv) {
     *command = (Command){.request.jobs = process_core_count()};
     Request *request = &command->request;
+    request->cache = cache_default_folder(&command->pool);
     char **word = argc ? argv + 1 : argv;
     for (; *word && !text_equals(*word, "--"); word++) {
         if (**word == '-') {

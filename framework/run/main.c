@@ -1,4 +1,5 @@
 /* mtlc-run: runs a pipeline file. */
+#include "cache/cache.h"
 #include "cli.h"
 #include "matrix.h"
 
@@ -17,7 +18,12 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
     /* Traces and dumps are of one variant, which pipeline_read asks for. */
     if (sweep_is_needed(run, &command->sweep) && !command->trace && !request->dump_after.count)
         return sweep_run(run, &command->sweep, text);
-    if (!pipeline_read(run) || !plan_check(run) || !sweep_check_one(run, &command->sweep) ||
+    ExitCode code = EXIT_USAGE;
+    /* Times and results are given by step, which takes a plan. */
+    bool by_step = command->time || command->trace || command->sweep.results.count;
+    if (!pipeline_read(run) || (!by_step && process_recall(run, &code)))
+        return code;
+    if (!plan_check(run) || !sweep_check_one(run, &command->sweep) ||
         (command->trace && !output_check_path(run, command->trace)))
         return EXIT_USAGE;
     if (!plan_check_inputs(run))
@@ -31,7 +37,7 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
 
     bool ok = process_schedule(run);
     ok &= !command->trace || write_trace(command, run);
-    ExitCode code = process_conclude(run, ok);
+    code = process_conclude(run, ok);
     if (command->time) {
         Buffer table = {0};
         timing_render_table(&table, run);
@@ -39,6 +45,13 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
         free(table.data);
     }
     return sweep_conclude_one(run, &command->sweep, code);
+}
+
+static ExitCode act_on_cache(Action action, Pool *pool, Buffer *text) {
+    const char *folder = cache_folder(pool);
+    if (folder && action == ACTION_CACHE_CLEAR)
+        return store_clear(folder) ? EXIT_DONE : EXIT_FAILED;
+    return folder && cache_describe(text, folder) ? EXIT_DONE : EXIT_USAGE;
 }
 
 static ExitCode act(const Command *command, Run *run, char **argv, Buffer *text) {
@@ -58,6 +71,9 @@ static ExitCode act(const Command *command, Run *run, char **argv, Buffer *text)
         buffer_printf(text, "mtlc %s (stage ABI %d, LLVM %d)\n", MTLC_VERSION, MTLC_ABI_MAJOR,
                       MTLC_LLVM_MAJOR);
         break;
+    case ACTION_CACHE_SHOW:
+    case ACTION_CACHE_CLEAR:
+        return act_on_cache(command->action, &run->pool, text);
     case ACTION_LIST:
         describe_all(text);
         break;

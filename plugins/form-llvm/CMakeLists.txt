@@ -1,1 +1,1 @@
-mtlc_plugin(form-llvm SOURCES form_llvm.c)
+mtlc_plugin(form-llvm SOURCES form_llvm.c save_shim.cpp)

@@ -1,5 +1,6 @@
 /* The `llvm` form: an LLVMModuleRef, alone in its context, saved as bitcode. */
 #include "ir.h"
+#include "save_shim.h"
 
 #include <llvm-c/BitWriter.h>
 #include <string.h>
@@ -16,9 +17,7 @@ static void *llvm_load(const MtlcHost *host, MtlcBytes bytes) {
 
 static MtlcStatus llvm_save(const MtlcHost *host, void *data, MtlcSink *sink) {
     (void)host;
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(data);
-    sink->write(sink, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
-    LLVMDisposeMemoryBuffer(bitcode);
+    shim_save(data, sink);
     return MTLC_OK;
 }
 

@@ -89,6 +89,9 @@ static MtlcStatus frontend_cir_run(const MtlcHost *host, MtlcModule *module) {
     Buffer text = {0}, label = {0};
     MtlcStatus status = MTLC_FAILED;
     buffer_printf(&label, "%s%s", name, compiler_takes(name) ? " (as CIR)" : "");
+    /* Nothing tells which headers that clang reads. */
+    if (compiler_takes(name))
+        host->impure(host);
     if (compiler_takes(name) && !(path = compiler_run(host, name)))
         goto done;
     if (read_text(&text, path))
@@ -125,5 +128,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_in = "source",
     .form_out = "llvm",
     .options = options,
+    .pure = true,
     .run = frontend_cir_run,
 };

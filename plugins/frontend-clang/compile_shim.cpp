@@ -1,9 +1,13 @@
 #include "compile_shim.h"
 
+#include "files_shim.h"
+
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticBuffer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -31,9 +35,35 @@ static void resolve_source_lines(llvm::Module &module, const SourceManager &sour
     }
 }
 
-LLVMModuleRef shim_compile(const char *const *words, LLVMContextRef context,
-                           void (*on_diagnostics)(const void *data, const char *text, bool failed),
-                           const void *data) {
+namespace {
+struct ClockWatcher final : PPCallbacks {
+    const MtlcHost *host;
+
+    explicit ClockWatcher(const MtlcHost *told) : host(told) {}
+    void MacroExpands(const Token &name, const MacroDefinition &definition, SourceRange /*range*/,
+                      const MacroArgs * /*arguments*/) override {
+        const StringRef text = name.getIdentifierInfo()->getName();
+        if (definition.getMacroInfo()->isBuiltinMacro() &&
+            (text == "__TIME__" || text == "__DATE__" || text == "__TIMESTAMP__"))
+            host->impure(host);
+    }
+};
+
+struct WatchedAction final : EmitLLVMOnlyAction {
+    const MtlcHost *host;
+
+    WatchedAction(llvm::LLVMContext *context, const MtlcHost *told)
+        : EmitLLVMOnlyAction(context), host(told) {}
+    bool BeginSourceFileAction(CompilerInstance &compiler) override {
+        if (compiler.hasPreprocessor() && !compiler.getPreprocessorOpts().SourceDateEpoch)
+            compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(host));
+        return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
+    }
+};
+} // namespace
+
+LLVMModuleRef shim_compile(const MtlcHost *host, const char *const *words, LLVMContextRef context,
+                           bool fail_silently) {
     size_t count = 0;
     while (words[count])
         count++;
@@ -52,16 +82,17 @@ LLVMModuleRef shim_compile(const char *const *words, LLVMContextRef context,
         compiler.getCodeGenOpts().DisableFree = false;
         stream.enable_colors(compiler.getDiagnosticOpts().ShowColors);
         compiler.setVerboseOutputStream(stream);
-        compiler.createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &early);
+        compiler.createVirtualFileSystem(shim_watched_files(host), &early);
         compiler.createDiagnostics(new TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
         early.FlushDiagnostics(compiler.getDiagnostics());
 
-        EmitLLVMOnlyAction action(llvm::unwrap(context));
+        WatchedAction action(llvm::unwrap(context), host);
         if (understood && compiler.ExecuteAction(action))
             module = action.takeModule();
         if (module)
             resolve_source_lines(*module, compiler.getSourceManager());
     }
-    on_diagnostics(data, text.c_str(), !module);
+    if (module || !fail_silently)
+        host->relay(host, text.c_str(), !module);
     return llvm::wrap(module.release());
 }

@@ -68,7 +68,10 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
                                     Dialect dialect, bool trial) {
     if (!dialect_fits_target(host, dialect, path))
         return NULL;
-    const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
+    /* The cache serves all outputs alike, unless the stage asks for the name. */
+    bool writes_rules =
+        flags_value(host, "-M") || flags_value(host, "-Wp,") || flags_value(host, "--write-");
+    const char *output = writes_rules ? host->setting(host, MTLC_SETTING_OUTPUT) : NULL;
     Strings words = driver_begin(host, pool);
     VEC_PUSH(words, "-O2");
     if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
@@ -139,15 +142,19 @@ static MtlcStatus frontend_clang_check(const MtlcHost *host) {
     return ok ? MTLC_OK : MTLC_FAILED;
 }
 
-static void on_diagnostics(const void *context, const char *text, bool failed) {
-    const MtlcHost *host = context;
-    host->relay(host, text, failed);
-}
+/* By prefix: with these, clang prints or writes more than the host gets to see. */
+#define SIDE_EFFECT_FLAGS                                                                          \
+    "-v -H -MJ -Xclang -Xpreprocessor -Wp,-v -Wp,-H --verbose --trace-includes -fmodules "         \
+    "-fimplicit-module-maps --serialize-diagnostics -serialize-diagnostics -gen- -save-stats "     \
+    "-dependency-dot -fproc-stat-report -fdiagnostics-absolute-paths"
 
-/* The errors of a first try are dropped, since the second one finds them again if they are real. */
-static void on_first_try(const void *context, const char *text, bool failed) {
-    if (!failed)
-        on_diagnostics(context, text, false);
+static MtlcStatus frontend_clang_plan(const MtlcHost *host) {
+    Pool pool = {0};
+    for (const char **prefix = pool_split(&pool, SIDE_EFFECT_FLAGS, " "); *prefix; prefix++)
+        if (flags_value(host, *prefix))
+            host->impure(host);
+    pool_destroy(&pool);
+    return MTLC_OK;
 }
 
 /* NULL after an error. */
@@ -157,9 +164,13 @@ static LLVMModuleRef compile(const MtlcHost *host, const char *path, Dialect dia
     bool has_fallback = command && dialect_has_fallback(dialect);
     target_initialize(command ? command_value(command, "-triple") : "");
     LLVMContextRef context = ir_context_create(host);
-    LLVMModuleRef ir = command ? shim_compile(command + 2, context,
-                                              has_fallback ? on_first_try : on_diagnostics, host)
-                               : NULL;
+    /* The errors of a first try are dropped, since the second finds them again if they are real. */
+    LLVMModuleRef ir = command ? shim_compile(host, command + 2, context, has_fallback) : NULL;
+    const char *rules = ir ? command_value(command, "-dependency-file") : "";
+    if (text_equals(rules, "-"))
+        host->impure(host);
+    else if (*rules)
+        host->wrote(host, rules);
     pool_destroy(&pool);
     if (!ir)
         LLVMContextDispose(context);
@@ -190,6 +201,8 @@ const MtlcStage mtlc_stage_entry = {
     .summary = "Compiles C, C++, OpenCL C and CUDA with clang, using the flags after --",
     .form_in = "source",
     .form_out = "llvm",
+    .pure = true,
+    .plan = frontend_clang_plan,
     .check = frontend_clang_check,
     .run = frontend_clang_run,
 };

@@ -1,4 +1,5 @@
 /* link: objects to a program, a shared library or one relocatable object, through lld. */
+#include "depend.h"
 #include "driver.h"
 #include "flags.h"
 #include "object_shim.h"
@@ -16,6 +17,7 @@ typedef struct {
     Pool pool;
     const char *folder; /* of scratch files, ending in a slash */
     const char *result;
+    const char *listing; /* for lld to name the files that it read, or NULL */
     Strings files;
     const char *runtime;
 } Link;
@@ -114,6 +116,10 @@ static const char **image_command(Link *link) {
         VEC_PUSH(words, pool_printf(&link->pool, "-stdlib=%s", link->runtime));
     }
     VEC_PUSH(words, "-fuse-ld=lld");
+    if (link->listing) {
+        VEC_PUSH(words, "-Xlinker");
+        VEC_PUSH(words, pool_printf(&link->pool, "--dependency-file=%s", link->listing));
+    }
     if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
         VEC_PUSH(words, "-shared");
     if (host->option_bool(host, "static") &&
@@ -141,6 +147,8 @@ static const char **object_command(Link *link) {
     Strings words = {0};
     VEC_PUSH(words, LLD);
     VEC_PUSH(words, "-r");
+    if (link->listing)
+        VEC_PUSH(words, pool_printf(&link->pool, "--dependency-file=%s", link->listing));
     VEC_PUSH(words, "-o");
     VEC_PUSH(words, link->result);
     for (size_t i = 0; i < link->files.count; i++)
@@ -201,8 +209,16 @@ static bool link_files(Link *link, bool is_object) {
             return false;
         VEC_PUSH(link->files, file);
     }
+    if (!for_windows(host) && depend_flags_are_safe(host, &link->pool))
+        link->listing = pool_printf(&link->pool, "%s.read", link->result);
     const char **command = is_object ? object_command(link) : image_command(link);
-    return command && run_linker(link, command) && emit_result(link, is_object);
+    if (!command || !run_linker(link, command))
+        return false;
+    if (link->listing)
+        depend_on_link(host, &link->pool, command, link->listing);
+    else
+        host->impure(host);
+    return emit_result(link, is_object);
 }
 
 static MtlcStatus link_join(const MtlcHost *host, MtlcModule *const *modules, size_t count) {
@@ -232,6 +248,7 @@ const MtlcStage mtlc_stage_entry = {
     .form_in = "object source",
     .form_out = "program",
     .options = options,
+    .pure = true,
     .plan = link_plan,
     .check = link_check,
     .join = link_join,

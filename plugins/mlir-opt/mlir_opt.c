@@ -67,11 +67,17 @@ static const char *without_place(const char *message) {
     return rest && text_starts_with(message, "MLIR Textual") ? rest + strlen(": error: ") : message;
 }
 
+/* Parts of the names and options of passes that print, or that read or write files. */
+#define IMPURE_PARTS "print dump view snapshot debug file librar path transform- binary test-"
+
 static MtlcStatus mlir_opt_plan(const MtlcHost *host) {
     Pool pool = {0};
     Buffer why = {0};
     const char *passes = module_passes(host, &pool);
     bool ok = passes && mlir_passes_check(passes, &why);
+    for (const char **part = pool_split(&pool, IMPURE_PARTS, " "); passes && *part; part++)
+        if (strstr(passes, *part))
+            host->impure(host);
     if (passes && !ok)
         host->option_error(host, "passes", "%s", without_place(buffer_text(&why)));
     free(why.data);
@@ -100,9 +106,8 @@ static const MtlcOption options[] = {
     {0},
 };
 
-/* Not pure: some passes, such as transform-preload-library, read files. */
 const MtlcStage mtlc_stage_entry = {
-    LLVM_PLUGIN(MtlcStage), .name = "mlir-opt",  .summary = "Runs any pipeline of MLIR's passes",
-    .form_in = "mlir",      .form_out = "mlir",  .options = options,
-    .plan = mlir_opt_plan,  .run = mlir_opt_run,
+    LLVM_PLUGIN(MtlcStage), .name = "mlir-opt",    .summary = "Runs any pipeline of MLIR's passes",
+    .form_in = "mlir",      .form_out = "mlir",    .options = options,
+    .pure = true,           .plan = mlir_opt_plan, .run = mlir_opt_run,
 };

@@ -288,17 +288,20 @@ struct MtlcHost {
     /* In `run` or `join`: adds to a metric of this step, which --time and sweeps show. */
     void (*count)(const MtlcHost *host, const char *name, int64_t amount);
 
+    /* In `run` or `join`: replaces a file other than the output, whole or not at all. */
+    MtlcStatus (*write)(const MtlcHost *host, const char *path, MtlcBytes bytes);
+
     /* The rest keep the cache right for a `pure` stage. In `plan` or `check` they hold for every
      * call of the step. */
 
     /* The result depends on what is at `path`: a file's bytes, a folder's names, or that there is
-     * nothing. The host already knows of the inputs and of the options that are paths. */
+     * nothing. The host already knows of a source module's own file, and of the options that are paths. */
     void (*depend)(const MtlcHost *host, const char *path);
     /* The same, if all that matters is whether it is a file, a folder or absent. */
     void (*depend_on_presence)(const MtlcHost *host, const char *path);
     /* An environment variable, or NULL. The result depends on it. */
     const char *(*environment)(const MtlcHost *host, const char *name);
-    /* In `run` or `join`: the stage has written this file, and a cache hit must write it too. */
+    /* In `run` or `join`: the stage has written this file by other means than `write`, and a cache hit must write it too. */
     void (*wrote)(const MtlcHost *host, const char *path);
     /* This time the stage is not pure after all. */
     void (*impure)(const MtlcHost *host);

@@ -1,1 +1,2 @@
-mtlc_support(mtlc-clang SOURCES driver.c driver_shim.cpp LIBRARIES mtlc-llvm mtlc-libclang)
+mtlc_support(mtlc-clang SOURCES driver.c driver_shim.cpp files_shim.cpp
+  LIBRARIES mtlc-llvm mtlc-libclang)

@@ -3,6 +3,12 @@
 #include "driver_shim.h"
 #include "target.h"
 
+/* What clang and its driver read from the environment. */
+#define DRIVER_VARIABLES                                                                           \
+    "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH OBJC_INCLUDE_PATH OBJCPLUS_INCLUDE_PATH "             \
+    "LIBRARY_PATH "                                                                                \
+    "COMPILER_PATH PATH SOURCE_DATE_EPOCH CLANG_NO_DEFAULT_CONFIG RC_DEBUG_OPTIONS"
+
 Strings driver_begin(const MtlcHost *host, Pool *pool) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
     target_initialize(target ? target : LLVM_DEFAULT_TARGET_TRIPLE);
@@ -62,9 +68,11 @@ static void on_diagnostics(void *context, const char *text) {
 }
 
 const char **driver_command(const MtlcHost *host, Pool *pool, Strings *words, bool trial) {
+    for (const char **name = pool_split(pool, DRIVER_VARIABLES, " "); *name; name++)
+        host->environment(host, *name);
     Answer answer = {.pool = pool};
-    bool ok =
-        shim_driver_plan(words->items, words->count, !trial, on_word, on_diagnostics, &answer);
+    bool ok = shim_driver_plan(host, words->items, words->count, !trial, on_word, on_diagnostics,
+                               &answer);
     if (!ok || trial)
         host->relay(host, buffer_text(&answer.diagnostics), !ok);
     if (ok && answer.commands != 1)

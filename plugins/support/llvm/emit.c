@@ -142,6 +142,7 @@ MtlcStatus emit_run(const MtlcHost *host, MtlcModule *module) {
     LLVMModuleRef ir = host->module_data(module);
     if (!target_adopt(host, ir))
         return MTLC_FAILED;
+    ir_note_included_files(host, ir);
     LLVMCodeGenOptLevel level = (LLVMCodeGenOptLevel)(host->option_string(host, "level")[1] - '0');
     LLVMTargetMachineRef machine = target_machine_acquire(host, ir, level);
     LLVMMemoryBufferRef code = NULL;

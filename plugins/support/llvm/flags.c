@@ -32,28 +32,19 @@ bool flags_position_independent(const MtlcHost *host) {
                         true);
 }
 
-/* libz.so, libz.so.1.2 or z.dll. */
-static bool is_shared_library(const char *path) {
-    for (const char *at = strstr(path_base(path), ".so"); at; at = strstr(at + 1, ".so"))
-        if (!at[3] || (at[3] == '.' && !at[3 + strspn(at + 3, ".0123456789")]))
-            return true;
-    return text_ends_with(path, ".dll");
-}
-
-static bool is_object(const char *path) {
-    return words_contain(".o .obj", path_extension(path));
-}
+#define SHARED_LIBRARY_ENDINGS ".so .dll"
+#define OBJECT_ENDINGS ".o .obj"
 
 Product flags_product(const MtlcHost *host) {
-    const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
+    const char *ending = host->setting(host, MTLC_SETTING_ENDING);
     if (flags_switch(host, "-c -r", "", false))
         return PRODUCT_OBJECT;
-    if (flags_switch(host, "-shared", "", false) || (output && is_shared_library(output)))
+    if (flags_switch(host, "-shared", "", false) ||
+        (ending && words_contain(SHARED_LIBRARY_ENDINGS, ending)))
         return PRODUCT_SHARED_LIBRARY;
-    return output && is_object(output) ? PRODUCT_OBJECT : PRODUCT_PROGRAM;
+    return ending && words_contain(OBJECT_ENDINGS, ending) ? PRODUCT_OBJECT : PRODUCT_PROGRAM;
 }
 
 bool path_is_linker_input(const char *path) {
-    return is_object(path) || is_shared_library(path) ||
-           words_contain(".a .lib", path_extension(path));
+    return words_contain(OBJECT_ENDINGS " " SHARED_LIBRARY_ENDINGS " .a .lib", path_ending(path));
 }

@@ -66,6 +66,8 @@ void ir_set_attribute(LLVMValueRef function, const char *name, bool present);
 
 /* Adds each global that `text` may name as a symbol. */
 void ir_add_named_in_asm(LLVMModuleRef module, const char *text, size_t length, Values *named);
+/* Keeps the call out of the cache if the module's assembly has the assembler read a file. */
+void ir_note_included_files(const MtlcHost *host, LLVMModuleRef module);
 /* All that the module's top-level and inline assembly may name. free() the items. */
 Values ir_named_in_asm(LLVMModuleRef module);
 

@@ -76,22 +76,39 @@ void ir_add_named_in_asm(LLVMModuleRef module, const char *text, size_t length, 
     }
 }
 
-Values ir_named_in_asm(LLVMModuleRef module) {
-    Values named = {0};
+/* The top-level assembly, and then each inline piece on a line of its own. */
+static Buffer all_assembly(LLVMModuleRef module) {
+    Buffer all = {0};
     size_t length = 0;
     const char *text = LLVMGetModuleInlineAsm(module, &length);
-    ir_add_named_in_asm(module, text, length, &named);
+    buffer_add(&all, text, length);
     FOR_EACH_FUNCTION (function, module) {
         FOR_EACH_BLOCK (block, function) {
             FOR_EACH_INSTRUCTION (instruction, block) {
                 if (!ir_is_call(instruction) || !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
                     continue;
                 text = LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
-                ir_add_named_in_asm(module, text, length, &named);
+                buffer_add(&all, "\n", 1);
+                buffer_add(&all, text, length);
             }
         }
     }
+    return all;
+}
+
+Values ir_named_in_asm(LLVMModuleRef module) {
+    Values named = {0};
+    Buffer text = all_assembly(module);
+    ir_add_named_in_asm(module, text.data, text.size, &named);
+    free(text.data);
     return named;
+}
+
+void ir_note_included_files(const MtlcHost *host, LLVMModuleRef module) {
+    Buffer text = all_assembly(module);
+    if (strcasestr(text.data, ".incbin") || strcasestr(text.data, ".include"))
+        host->impure(host);
+    free(text.data);
 }
 
 bool ir_is_call(LLVMValueRef instruction) {

@@ -1,0 +1,107 @@
+#include "identity.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+static const char *string_table(const struct link_map *object) {
+    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRTAB)
+            return (const char *)entry->d_un.d_ptr; // NOLINT(performance-no-int-to-ptr)
+    return NULL;
+}
+
+static Digest object_identity(Identities *identities, const struct link_map *object,
+                              DependencyKind kind) {
+    size_t index = map_get(&identities->by_object, object);
+    if (index != MAP_ABSENT)
+        return identities->digests.items[index];
+    /* Entered first, since libraries may need each other. */
+    index = identities->digests.count;
+    map_put(&identities->by_object, object, index);
+    VEC_PUSH(identities->digests, (Digest){0});
+
+    Buffer fields = {0};
+    fields_put_digest(
+        &fields, trace_depend(&identities->files, kind, object->l_name, TRACE_CONTENT_LIMIT, NULL));
+    const char *names = string_table(object);
+    for (const ElfW(Dyn) *entry = object->l_ld; names && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag != DT_NEEDED)
+            continue;
+        void *library = dlopen(names + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD);
+        struct link_map *needed = NULL;
+        if (library && dlinfo(library, RTLD_DI_LINKMAP, (void *)&needed) == 0)
+            fields_put_digest(&fields, object_identity(identities, needed, DEPEND_STAMP));
+        else
+            identities->files.unsteady = true;
+        if (library)
+            dlclose(library);
+    }
+    Digest digest = digest_finish(&fields);
+    identities->digests.items[index] = digest;
+    return digest;
+}
+
+Digest identity_of(Identities *identities, const void *address) {
+    Dl_info ignored;
+    struct link_map *object = NULL;
+    if (dladdr1(address, &ignored, (void **)&object, RTLD_DL_LINKMAP))
+        return object_identity(identities, object, DEPEND_CONTENT);
+    identities->files.unsteady = true;
+    return (Digest){0};
+}
+
+/* A linker replaces its output with a new file, and the kernel then calls the loaded one deleted.
+ */
+bool identities_are_current(const Identities *identities) {
+    static const char mark[] = " (deleted)\n";
+    Buffer maps = {0};
+    bool current =
+        !identities->files.unsteady && buffer_read_file(&maps, "/proc/self/maps", SIZE_MAX);
+    bool any_deleted = current && strstr(maps.data, mark);
+    for (size_t i = 0; any_deleted && current && i < identities->files.dependencies.count; i++) {
+        char *path = realpath(identities->files.dependencies.items[i].name, NULL);
+        Buffer line = {0};
+        buffer_printf(&line, "%s%s", path ? path : "", mark);
+        current = !strstr(maps.data, line.data);
+        free(line.data);
+        free(path);
+    }
+    free(maps.data);
+    return current;
+}
+
+void identities_destroy(Identities *identities) {
+    trace_destroy(&identities->files);
+    free(identities->by_object.slots);
+    free(identities->digests.items);
+}
+
+void identity_put_processor(Buffer *fields) {
+    fields_put_number(fields, getauxval(AT_HWCAP));
+    fields_put_number(fields, getauxval(AT_HWCAP2));
+#ifdef __x86_64__
+    /* The maker, the model, the features, and the registers that the system saves. EBX is left out
+     * where it differs between cores. */
+    static const struct {
+        unsigned leaf, subleaf;
+        bool with_ebx;
+    } questions[] = {{0, 0, true},  {1, 0, false},   {7, 0, true},           {7, 1, true},
+                     {13, 0, true}, {0x24, 0, true}, {0x80000001, 0, false}, {0x80000008, 0, true}};
+    for (size_t i = 0; i < COUNT_OF(questions); i++) {
+        unsigned a = 0, b = 0, c = 0, d = 0;
+        __get_cpuid_count(questions[i].leaf, questions[i].subleaf, &a, &b, &c, &d);
+        fields_put_bytes(fields, (unsigned[]){a, questions[i].with_ebx ? b : 0, c, d},
+                         4 * sizeof(a));
+    }
+#else
+    Buffer model = {0};
+    buffer_read_file(&model, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", SIZE_MAX);
+    fields_put_digest(fields, digest_finish(&model));
+#endif
+}

@@ -41,6 +41,7 @@ def main() -> int:
     if arguments.repeats < 1 or arguments.jobs < 1:
         parser.error("--repeats and --jobs must be at least 1")
 
+    os.environ["MTLC_NO_CACHE"] = "1"
     pipeline = Path(arguments.pipeline)
     with tempfile.TemporaryDirectory(prefix="mtlc-bench-") as work:
         bench = Bench(

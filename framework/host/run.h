@@ -166,6 +166,8 @@ bool schedule_run_on(Run *run, void **data, bool lent);
 bool output_check(const Run *run, bool several);
 bool output_write(Run *run);
 bool reports_write(Run *run);
+/* Prints each validated step's count per verdict. */
+void validate_summarize(const Run *run);
 
 /* Takes over the data of one of the results. NULL after an error. */
 void *run_take_result(Run *run, size_t index);

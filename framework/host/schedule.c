@@ -52,11 +52,28 @@ static bool is_join(const Run *run, size_t step) {
     return step_joins(run->steps.items[step]);
 }
 
+typedef struct {
+    void *(*start)(void *argument);
+    void *argument;
+    DiagScope *scope;
+} Launch;
+
+static void *thread_main(void *launch) {
+    Launch own = *(Launch *)launch;
+    free(launch);
+    diag_enter(own.scope);
+    return own.start(own.argument);
+}
+
 int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument) {
+    Launch *launch = mem_alloc(1, sizeof(*launch));
+    *launch = (Launch){start, argument, diag_scope()};
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int error = pthread_create(thread, &attributes, start, argument);
+    int error = pthread_create(thread, &attributes, thread_main, launch);
+    if (error)
+        free(launch);
     pthread_attr_destroy(&attributes);
     return error;
 }

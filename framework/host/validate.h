@@ -11,7 +11,5 @@ bool validate_plan(Run *run);
 bool validate_remember(Call *call);
 /* For each module that leaves the step. It may replace the module's data. False after an error. */
 bool validate_module(Call *call, MtlcModule *module);
-/* Prints each validated step's count per verdict. */
-void validate_summarize(const Run *run);
 
 #endif

@@ -4,6 +4,7 @@
 import argparse
 import importlib
 import os
+import os
 import sys
 import tempfile
 from pathlib import Path

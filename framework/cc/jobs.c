@@ -54,7 +54,7 @@ static bool ask_driver(Cc *cc, const Strings *words) {
     const char *scratch = cleanup_scratch_folder(&cc->pool);
     if (scratch)
         setenv("TMPDIR", scratch, true);
-    bool ok = shim_driver_plan(words->items, words->count, true, on_word, on_diagnostics, cc);
+    bool ok = shim_driver_plan(NULL, words->items, words->count, true, on_word, on_diagnostics, cc);
     shim_flush();
     if (before)
         setenv("TMPDIR", before, true);

@@ -1,4 +1,4 @@
-file(GLOB pipelines CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.yaml)
+file(GLOB pipelines CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.yaml *.c)
 foreach(pipeline ${pipelines})
   configure_file(${pipeline} ${PROJECT_BINARY_DIR}/${MTLC_PIPELINE_DIR}/${pipeline} COPYONLY)
 endforeach()

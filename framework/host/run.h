@@ -168,6 +168,9 @@ bool output_write(Run *run);
 bool reports_write(Run *run);
 /* Prints each validated step's count per verdict. */
 void validate_summarize(const Run *run);
+/* How many of the functions that a step changed got this verdict. */
+size_t validate_count(const Run *run, size_t step, MtlcVerdict verdict);
+const char *validate_verdict_name(MtlcVerdict verdict);
 
 /* Takes over the data of one of the results. NULL after an error. */
 void *run_take_result(Run *run, size_t index);

@@ -152,7 +152,11 @@ bool validate_module(Call *call, MtlcModule *module) {
     return ok;
 }
 
-static size_t count_verdicts(const Run *run, size_t step, size_t verdict) {
+const char *validate_verdict_name(MtlcVerdict verdict) {
+    return verdict_names[verdict] + sizeof(PREFIX) - 1;
+}
+
+size_t validate_count(const Run *run, size_t step, MtlcVerdict verdict) {
     size_t total = 0;
     for (size_t i = 0; i < run->records.count; i++) {
         const Record *record = &run->records.items[i];
@@ -171,10 +175,9 @@ void validate_summarize(const Run *run) {
         size_t total = 0;
         Buffer counts = {0}, line = {0};
         for (size_t k = 0; k < MTLC_VERDICT_COUNT; k++) {
-            size_t count = count_verdicts(run, i, k);
+            size_t count = validate_count(run, i, k);
             total += count;
-            buffer_printf(&counts, "%s %zu %s", k ? "," : ":", count,
-                          verdict_names[k] + sizeof(PREFIX) - 1);
+            buffer_printf(&counts, "%s %zu %s", k ? "," : ":", count, validate_verdict_name(k));
         }
         buffer_printf(&line, "validate: %s changed %zu function%s%s\n", step->id, total,
                       total == 1 ? "" : "s", counts.data);

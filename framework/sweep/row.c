@@ -70,12 +70,11 @@ static json_t *pipeline_json(const Run *run) {
 
 /* ---- Steps and metrics ----------------------------------------------------------------------- */
 
-static json_t *verdicts_json(const Step *step) {
-    static const char *const names[MTLC_VERDICT_COUNT] = {"proven", "bounded", "tested", "unknown",
-                                                          "refuted"};
+static json_t *verdicts_json(const Run *run, size_t step) {
     json_t *verdicts = json_object();
     for (size_t i = 0; i < MTLC_VERDICT_COUNT; i++)
-        json_object_set_new(verdicts, names[i], json_integer((json_int_t)step->verdicts[i]));
+        json_object_set_new(verdicts, validate_verdict_name(i),
+                            json_integer((json_int_t)validate_count(run, step, i)));
     return verdicts;
 }
 
@@ -102,7 +101,8 @@ static json_t *step_json(const Run *run, size_t *next) {
     return json_pack("{s:o, s:o, s:b, s:I, s:I, s:f, s:f, s:o, s:o*}", "id", json_text(step->id),
                      "stage", json_text(step->plugin->stage.name), "observer", step->observer,
                      "calls", calls, "cached", cached, "seconds", seconds, "spent_seconds", spent,
-                     "metrics", metrics, "verdicts", step->validator ? verdicts_json(step) : NULL);
+                     "metrics", metrics, "verdicts",
+                     step->validator ? verdicts_json(run, index) : NULL);
 }
 
 /* The last step that counts a metric gives it its plain name. The others are STEP.METRIC. */

@@ -295,13 +295,15 @@ struct MtlcHost {
      * call of the step. */
 
     /* The result depends on what is at `path`: a file's bytes, a folder's names, or that there is
-     * nothing. The host already knows of a source module's own file, and of the options that are paths. */
+     * nothing. The host already knows of a source module's own file, and of the options that are
+     * paths. */
     void (*depend)(const MtlcHost *host, const char *path);
     /* The same, if all that matters is whether it is a file, a folder or absent. */
     void (*depend_on_presence)(const MtlcHost *host, const char *path);
     /* An environment variable, or NULL. The result depends on it. */
     const char *(*environment)(const MtlcHost *host, const char *name);
-    /* In `run` or `join`: the stage has written this file by other means than `write`, and a cache hit must write it too. */
+    /* In `run` or `join`: the stage has written this file by other means than `write`, and a cache
+     * hit must write it too. */
     void (*wrote)(const MtlcHost *host, const char *path);
     /* This time the stage is not pure after all. */
     void (*impure)(const MtlcHost *host);

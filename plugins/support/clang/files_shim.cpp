@@ -7,7 +7,7 @@ namespace {
 class WatchedFiles final : public vfs::ProxyFileSystem {
     const MtlcHost *host;
 
-  public:
+public:
     explicit WatchedFiles(const MtlcHost *told)
         : ProxyFileSystem(vfs::getRealFileSystem()), host(told) {}
 

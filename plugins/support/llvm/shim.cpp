@@ -1,5 +1,7 @@
 #include "shim.h"
 
+#include "skip_shim.h"
+
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Analysis/RuntimeLibcallInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -80,9 +82,12 @@ namespace {
 struct FilteredPasses : legacy::PassManager {
     ShimPassFilter *keep = nullptr;
     void *context = nullptr;
+    FunctionSkips *skips = nullptr;
 
     void add(Pass *pass) override {
         const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+        if (info)
+            skips->prepare(*this, *pass, info->getPassArgument());
         if (!info || keep(context, info->getPassArgument().data(), info->getPassArgument().size()))
             legacy::PassManager::add(pass);
         else
@@ -103,7 +108,9 @@ LLVMMemoryBufferRef shim_machine_emit(LLVMTargetMachineRef machine, LLVMModuleRe
     SmallVector<char, 0> bytes;
     {
         raw_svector_ostream stream(bytes);
+        FunctionSkips skips(*unwrap(module));
         FilteredPasses passes;
+        passes.skips = &skips;
         passes.keep = keep;
         passes.context = context;
         passes.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));

@@ -32,6 +32,7 @@ typedef struct {
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static VEC(Debt) debts;
 static VEC(Scratch) scratches;
+static const StandIn *own_stand_in;
 
 static sigset_t lock(void) {
     sigset_t all, before;
@@ -139,6 +140,35 @@ void cleanup_forget_file(const char *path) {
     forget((Debt){.path = path});
 }
 
+void cleanup_use_stand_in(const StandIn *stand_in) {
+    own_stand_in = stand_in;
+}
+
+/* Sets the fork up as child_start has posix_spawn do. False if there is none. */
+static bool stand_in_start(const char *const *argv, int output_fd, pid_t *child) {
+    if (!own_stand_in || !own_stand_in->takes(argv))
+        return false;
+    sigset_t before = lock();
+    *child = fork();
+    if (*child == 0) {
+        setpgid(0, 0);
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        dup2(output_fd, STDOUT_FILENO);
+        dup2(output_fd, STDERR_FILENO);
+        for (int number = 1; number < NSIG; number++)
+            signal(number, SIG_DFL);
+        sigemptyset(&before);
+        unlock(&before);
+        _exit(own_stand_in->main(argv));
+    }
+    if (*child > 0) {
+        setpgid(*child, *child);
+        VEC_PUSH(debts, (Debt){.child = *child});
+    }
+    unlock(&before);
+    return *child > 0;
+}
+
 /* The child leads a process group of its own, so that its children die with it. Returns an errno.
  */
 static int child_start(const char *const *argv, int output_fd, pid_t *child) {
@@ -172,7 +202,7 @@ int cleanup_run_child(const char *const *argv, Buffer *output, double *cpu) {
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -1;
     pid_t child = 0;
-    int error = child_start(argv, ends[1], &child);
+    int error = stand_in_start(argv, ends[1], &child) ? 0 : child_start(argv, ends[1], &child);
     close(ends[1]);
     if (!error)
         buffer_read_fd(output, ends[0], SIZE_MAX);

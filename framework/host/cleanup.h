@@ -25,6 +25,14 @@ void cleanup_forget_file(const char *path);
  * with errno set. Adds its processor time to `*cpu`. */
 int cleanup_run_child(const char *const *argv, Buffer *output, double *cpu);
 
+/* Lets a fork of this process stand in for a program that would take long to load. */
+typedef struct {
+    bool (*takes)(const char *const *argv);
+    int (*main)(const char *const *argv); /* runs in the fork, and gives its exit code */
+} StandIn;
+/* Call it before any thread starts. The pointer must stay valid. */
+void cleanup_use_stand_in(const StandIn *stand_in);
+
 /* Kills the children and removes the files. Safe in a signal handler. The process must end next:
  * any other thread that then comes here waits for ever. */
 void cleanup_all(void);

@@ -180,7 +180,8 @@ static MtlcValue fibonacci(int size) {
 
 static MtlcValue sieve(int size) {
     begin("main", 0);
-    MtlcValue limit = number(200000), marks = allocate(200000, byte), found = local(word, number(0));
+    MtlcValue limit = number(200000), marks = allocate(200000, byte),
+              found = local(word, number(0));
     Loop round = loop_begin(number(1), number(size)), prime = loop_begin(number(2), limit);
     Name composite = when(op(get(marks, prime.index, byte), "!=", round.index));
     update(found, "+", number(1));
@@ -308,10 +309,9 @@ static const struct {
     const char *name;
     MtlcValue (*build)(int size);
 } programs[] = {
-    {"loops", loops},       {"branches", branches}, {"fibonacci", fibonacci},
-    {"sieve", sieve},       {"matrix", matrix},     {"sort", sort},
-    {"histogram", histogram}, {"divisors", divisors}, {"collatz", collatz},
-    {"sums", sums},
+    {"loops", loops},     {"branches", branches}, {"fibonacci", fibonacci}, {"sieve", sieve},
+    {"matrix", matrix},   {"sort", sort},         {"histogram", histogram}, {"divisors", divisors},
+    {"collatz", collatz}, {"sums", sums},
 };
 
 /* ---- Measuring ------------------------------------------------------------------------------ */

@@ -14,8 +14,8 @@ static MtlcStatus read_pebble(const MtlcHost *host, MtlcModule *source) {
     bool lines = host->setting(host, MTLC_SETTING_LOCATIONS);
     for (const char *const *flag = host->flags(host); *flag; flag++)
         lines |= strcmp(*flag, "-g") == 0;
-    void *ir =
-        mtlc_module_release_ir(pebble_compile(host->module_name(source), lines, relay, (void *)host));
+    void *ir = mtlc_module_release_ir(
+        pebble_compile(host->module_name(source), lines, relay, (void *)host));
     if (!ir)
         return MTLC_FAILED;
     host->emit(host, NULL, ir);

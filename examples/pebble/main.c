@@ -33,7 +33,8 @@ int main(int argc, char **argv) {
             arm64 = true;
         else if (strcmp(argv[i], "-g") == 0)
             lines = true;
-        else if (strncmp(argv[i], "-O", 2) == 0 && strlen(argv[i]) == 3 && strchr("0123", argv[i][2]))
+        else if (strncmp(argv[i], "-O", 2) == 0 && strlen(argv[i]) == 3 &&
+                 strchr("0123", argv[i][2]))
             level = argv[i][2] - '0';
         else if (*argv[i] != '-' && !input)
             input = argv[i];

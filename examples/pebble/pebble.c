@@ -116,7 +116,8 @@ static void advance(Parser *p) {
         int first = take(p);
         p->token.kind = SIGN;
         append(p, first);
-        if ((p->next == '=' && strchr("=!<>", first)) || (p->next == first && strchr("&|<>.", first)))
+        if ((p->next == '=' && strchr("=!<>", first)) ||
+            (p->next == first && strchr("&|<>.", first)))
             append(p, take(p));
     }
 }
@@ -243,9 +244,11 @@ static MtlcValue operand(Parser *p) {
 }
 
 /* From the loosest to the tightest. */
-static const char *const operators[][6] = {
-    {"||"}, {"&&"}, {"==", "!=", "<", "<=", ">", ">="}, {"+", "-", "|", "^"},
-    {"*", "/", "%", "&", "<<", ">>"}};
+static const char *const operators[][6] = {{"||"},
+                                           {"&&"},
+                                           {"==", "!=", "<", "<=", ">", ">="},
+                                           {"+", "-", "|", "^"},
+                                           {"*", "/", "%", "&", "<<", ">>"}};
 
 static MtlcValue binary(Parser *p, size_t level);
 
@@ -429,8 +432,14 @@ static void function(Parser *p) {
 }
 
 MtlcModule *pebble_compile(const char *path, bool lines, MtlcDiagHandler report, void *user_data) {
-    Parser parser = {.path = path, .line = 1, .lines = lines, .report = report, .user_data = user_data,
-                     .builder = mtlc_builder_create(), .loop_end = MTLC_NO_LABEL}, *p = &parser;
+    Parser parser = {.path = path,
+                     .line = 1,
+                     .lines = lines,
+                     .report = report,
+                     .user_data = user_data,
+                     .builder = mtlc_builder_create(),
+                     .loop_end = MTLC_NO_LABEL},
+           *p = &parser;
     mtlc_builder_set_diagnostic_handler(p->builder, report, user_data);
     p->file = fopen(path, "rb");
     if (p->file) {

@@ -63,7 +63,7 @@ void unit_replace_ir(MtlcModule *module, LLVMModuleRef ir);
 void unit_dispose_ir(LLVMModuleRef ir);
 
 /* Expands the externs that a GPU provides. With `align`, takes all accesses to be aligned. */
-void kernels_prepare(LLVMModuleRef ir, bool align);
+void kernels_prepare(LLVMModuleRef ir, MtlcArch arch, bool align);
 
 typedef struct {
     Severity severity;

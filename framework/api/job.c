@@ -13,9 +13,6 @@
 #define MAX_IDLE_PLANS 64
 #define MODULE_NAME "module"
 
-/* From validate.h, which cannot be included beside api.h. */
-void validate_summarize(const Run *run);
-
 /* ---- Messages ------------------------------------------------------------------------------- */
 
 static void take_message(DiagScope *scope, Severity severity, const char *text) {

@@ -146,20 +146,21 @@ static MtlcBytes *make_arm64(Job *job, MtlcModule *module) {
                               : NULL;
 }
 
-static MtlcBytes *make_kernels(Job *job, MtlcModule *module, const char *pipeline) {
+static MtlcBytes *make_kernels(Job *job, MtlcModule *module, MtlcArch arch) {
     LLVMModuleRef ir =
         module->program ? program_lower(module->program) : unit_copy_ir(module, true);
     if (ir)
-        kernels_prepare(ir, module->built);
-    return run_on(job, ir, pipeline, emit_level(job, module) ? "O3" : "O0", false);
+        kernels_prepare(ir, arch, module->built);
+    /* The shipped pipelines bear the architectures' names. */
+    return run_on(job, ir, mtlc_arch_name(arch), emit_level(job, module) ? "O3" : "O0", false);
 }
 
 static MtlcBytes *make_ptx(Job *job, MtlcModule *module) {
-    return make_kernels(job, module, "ptx");
+    return make_kernels(job, module, MTLC_ARCH_PTX);
 }
 
 static MtlcBytes *make_spirv(Job *job, MtlcModule *module) {
-    return make_kernels(job, module, "spirv");
+    return make_kernels(job, module, MTLC_ARCH_SPIRV);
 }
 
 typedef MtlcBytes *Maker(Job *job, MtlcModule *module);

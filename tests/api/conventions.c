@@ -21,10 +21,12 @@ static void nulls(void) {
     CHECK(!mtlc_context_whole_program(NULL) && !mtlc_context_explain(NULL));
     CHECK(!mtlc_context_explain_focus_file(NULL) && !mtlc_context_last_error(NULL));
     mtlc_module_destroy(NULL);
-    CHECK(!mtlc_module_ir(NULL) && !mtlc_module_function_count(NULL) && !mtlc_module_adopt_ir(NULL));
+    CHECK(!mtlc_module_ir(NULL) && !mtlc_module_function_count(NULL) &&
+          !mtlc_module_adopt_ir(NULL));
     mtlc_builder_destroy(NULL);
     mtlc_builder_global(NULL, "g", T(INT8), 0, 0);
-    CHECK(!mtlc_builder_finish(NULL) && !mtlc_builder_function(NULL, "f", T(VOID), NULL, NULL, 0, 0));
+    CHECK(!mtlc_builder_finish(NULL) &&
+          !mtlc_builder_function(NULL, "f", T(VOID), NULL, NULL, 0, 0));
     const MtlcValue values[] = {
         mtlc_fn_param(NULL, 0),
         mtlc_const_int(NULL, T(INT8), 0),
@@ -125,9 +127,11 @@ static void records(MtlcContext *context) {
     MtlcValue base = mtlc_address_of(fn, mtlc_global_ref(fn, "record"), pointer);
     MtlcValue items = mtlc_field_address(fn, base, pointer, 2), two = mtlc_const_int(fn, NULL, 2);
     MtlcValue last = mtlc_load_element(fn, items, mtlc_type_pointer(T(INT16)), two);
-    mtlc_store_element(fn, items, mtlc_type_pointer(T(INT16)), two,
-                       mtlc_binary_op(fn, MTLC_BINOP_ADD, last, mtlc_global_ref(fn, "step"), T(INT32)));
-    MtlcValue args[] = {mtlc_load_field(fn, base, pointer, 0), mtlc_load_field(fn, base, pointer, 1)};
+    mtlc_store_element(
+        fn, items, mtlc_type_pointer(T(INT16)), two,
+        mtlc_binary_op(fn, MTLC_BINOP_ADD, last, mtlc_global_ref(fn, "step"), T(INT32)));
+    MtlcValue args[] = {mtlc_load_field(fn, base, pointer, 0),
+                        mtlc_load_field(fn, base, pointer, 1)};
     mtlc_store_field(fn, base, pointer, 0, two);
     mtlc_return(fn, mtlc_call_indirect(fn, mtlc_fn_param(fn, 0), args, 2, T(FLOAT64)));
     MtlcModule *module = mtlc_builder_finish(builder);

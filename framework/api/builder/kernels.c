@@ -77,11 +77,46 @@ static LLVMValueRef coerce(LLVMBuilderRef builder, LLVMValueRef value, LLVMTypeR
     return LLVMBuildCast(builder, LLVMGetCastOpcode(value, false, type, false), value, type, "");
 }
 
+/* OpenCL has no half type without an extension, so there these two work on the bits. */
+#define WORD(number) LLVMConstInt(word, (number), false)
+#define DO(opcode, left, right) LLVMBuildBinOp(builder, LLVM##opcode, (left), (right), "")
+#define IF_BELOW(value, limit, then, otherwise)                                                    \
+    LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, (value), WORD(limit), ""), (then), \
+                    (otherwise), "")
+
+static LLVMValueRef widen_half(LLVMBuilderRef builder, LLVMValueRef bits, LLVMTypeRef real) {
+    LLVMTypeRef word = LLVMTypeOf(bits);
+    LLVMValueRef size = DO(And, bits, WORD(0x7fff));
+    LLVMValueRef tiny = DO(FMul, coerce(builder, size, real), LLVMConstReal(real, 0x1p-24));
+    LLVMValueRef bias = IF_BELOW(size, 0x7c00, WORD(112U << 23), WORD(224U << 23));
+    LLVMValueRef normal = DO(Add, DO(Shl, size, WORD(13)), bias);
+    size = IF_BELOW(size, 0x400, LLVMBuildBitCast(builder, tiny, word, ""), normal);
+    LLVMValueRef sign = DO(Shl, DO(And, bits, WORD(0x8000)), WORD(16));
+    return LLVMBuildBitCast(builder, DO(Or, size, sign), real, "");
+}
+
+/* Rounds to nearest even. Adding 0.5 has the processor do that for a subnormal result. */
+static LLVMValueRef narrow_to_half(LLVMBuilderRef builder, LLVMValueRef value, LLVMTypeRef word) {
+    LLVMTypeRef real = LLVMTypeOf(value);
+    LLVMValueRef bits = LLVMBuildBitCast(builder, value, word, "");
+    LLVMValueRef size = DO(And, bits, WORD(0x7fffffff));
+    LLVMValueRef sum =
+        DO(FAdd, LLVMBuildBitCast(builder, size, real, ""), LLVMConstReal(real, 0.5));
+    LLVMValueRef tiny = DO(Sub, LLVMBuildBitCast(builder, sum, word, ""), WORD(126U << 23));
+    LLVMValueRef is_odd = DO(And, DO(LShr, size, WORD(13)), WORD(1));
+    LLVMValueRef normal =
+        DO(LShr, DO(Add, DO(Sub, size, WORD((112U << 23) - 0xfff)), is_odd), WORD(13));
+    LLVMValueRef huge = IF_BELOW(size, 0x7f800001, WORD(0x7c00), WORD(0x7e00));
+    LLVMValueRef large = IF_BELOW(size, 143U << 23, normal, huge);
+    size = IF_BELOW(size, 113U << 23, tiny, large);
+    return DO(Or, size, DO(And, DO(LShr, bits, WORD(16)), WORD(0x8000)));
+}
+
 static LLVMValueRef expand(LLVMBuilderRef builder, const Builtin *builtin, LLVMValueRef call,
-                           const char *name) {
+                           const char *name, bool has_half) {
     LLVMContextRef context = LLVMGetBuilderContext(builder);
     LLVMTypeRef real = LLVMFloatTypeInContext(context), half = LLVMHalfTypeInContext(context);
-    LLVMTypeRef half_bits = LLVMInt16TypeInContext(context);
+    LLVMTypeRef half_bits = LLVMInt16TypeInContext(context), word = LLVMInt32TypeInContext(context);
     LLVMValueRef first = LLVMGetOperand(call, 0);
     switch (builtin->meaning) {
     case INDEX:
@@ -93,9 +128,13 @@ static LLVMValueRef expand(LLVMBuilderRef builder, const Builtin *builtin, LLVMV
         first = call_named(builder, "llvm.sqrt.f32", real, coerce(builder, first, real), NULL);
         return LLVMBuildFDiv(builder, LLVMConstReal(real, 1), first, "");
     case FROM_HALF:
+        if (!has_half)
+            return widen_half(builder, coerce(builder, first, word), real);
         first = LLVMBuildBitCast(builder, coerce(builder, first, half_bits), half, "");
         return coerce(builder, first, real);
     case TO_HALF:
+        if (!has_half)
+            return narrow_to_half(builder, coerce(builder, first, real), word);
         return LLVMBuildBitCast(builder, coerce(builder, first, half), half_bits, "");
     case ATOMIC_ADD:
     case ATOMIC_MIN:
@@ -103,7 +142,7 @@ static LLVMValueRef expand(LLVMBuilderRef builder, const Builtin *builtin, LLVMV
     }
     LLVMTypeRef element = LLVMIntTypeInContext(context, builtin->detail);
     LLVMValueRef base = coerce(builder, first, LLVMPointerTypeInContext(context, 0));
-    LLVMValueRef index = coerce(builder, LLVMGetOperand(call, 1), LLVMInt32TypeInContext(context));
+    LLVMValueRef index = coerce(builder, LLVMGetOperand(call, 1), word);
     LLVMValueRef address = LLVMBuildGEP2(builder, element, base, &index, 1, "");
     return LLVMBuildAtomicRMW(
         builder, builtin->meaning == ATOMIC_ADD ? LLVMAtomicRMWBinOpAdd : LLVMAtomicRMWBinOpUMin,
@@ -130,7 +169,7 @@ static bool fits(const Builtin *builtin, LLVMValueRef call) {
 }
 
 /* A call that does not fit is left, for the emitter to refuse as an unknown function. */
-static void prepare_call(LLVMBuilderRef builder, LLVMValueRef call) {
+static void prepare_call(LLVMBuilderRef builder, LLVMValueRef call, bool has_half) {
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
     size_t length = 0;
     const char *name = callee ? LLVMGetValueName2(callee, &length) : "";
@@ -139,7 +178,7 @@ static void prepare_call(LLVMBuilderRef builder, LLVMValueRef call) {
     if (text_equals(name, DIVISION_FAULT)) {
         call_named(builder, "llvm.trap", LLVMTypeOf(call), NULL, NULL);
     } else if (builtin && fits(builtin, call)) {
-        LLVMValueRef result = expand(builder, builtin, call, name);
+        LLVMValueRef result = expand(builder, builtin, call, name, has_half);
         if (!is_kind(call, LLVMVoidTypeKind))
             LLVMReplaceAllUsesWith(call, coerce(builder, result, LLVMTypeOf(call)));
     } else {
@@ -161,7 +200,7 @@ static void align_access(LLVMValueRef access, LLVMValueRef value) {
         LLVMSetAlignment(access, bytes);
 }
 
-void kernels_prepare(LLVMModuleRef ir, bool align) {
+void kernels_prepare(LLVMModuleRef ir, MtlcArch arch, bool align) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(ir));
     for (LLVMValueRef function = LLVMGetFirstFunction(ir); function;
          function = LLVMGetNextFunction(function)) {
@@ -170,7 +209,7 @@ void kernels_prepare(LLVMModuleRef ir, bool align) {
             for (LLVMValueRef at = LLVMGetFirstInstruction(block), next; at; at = next) {
                 next = LLVMGetNextInstruction(at);
                 if (LLVMIsACallInst(at))
-                    prepare_call(builder, at);
+                    prepare_call(builder, at, arch == MTLC_ARCH_PTX);
                 else if (align && LLVMIsALoadInst(at))
                     align_access(at, at);
                 else if (align && LLVMIsAStoreInst(at))

@@ -59,7 +59,8 @@ static void pipelines(void) {
     CHECK(!mtlc_run_pipeline(context, module, "passes.yaml", malformed, NULL));
     CHECK(!mtlc_run_pipeline(context, module, "passes.yaml", unknown, NULL));
     CHECK(error_has(context, "pases"));
-    CHECK(!mtlc_run_pipeline(context, module, "nativ", NULL, "none") && error_has(context, "native"));
+    CHECK(!mtlc_run_pipeline(context, module, "nativ", NULL, "none") &&
+          error_has(context, "native"));
     CHECK(run_scale(context, module, 2) == 16);
     mtlc_module_destroy(module);
 }
@@ -75,7 +76,8 @@ static void linking(void) {
 
 /* No x86-64 back end can select this. The stage's memory is lost, but the process goes on. */
 static void fatal(int level) {
-    MtlcModule *module = adopt("define void @f() {\n call void @llvm.aarch64.isb(i32 15)\n ret void\n}");
+    MtlcModule *module =
+        adopt("define void @f() {\n call void @llvm.aarch64.isb(i32 15)\n ret void\n}");
     mtlc_context_set_opt_level(context, level);
     CHECK(!mtlc_emit_object(context, module, "none") && error_has(context, "Cannot select"));
     CHECK(mtlc_module_function_count(module) == 1);

@@ -77,10 +77,10 @@ static const char *stable_name(Pool *pool, LLVMValueRef global) {
     const char *name = *ir_name(global) ? ir_name(global) : "unnamed";
     LLVMValueRef data = LLVMIsAGlobalVariable(global) ? LLVMGetInitializer(global) : NULL;
     if (LLVMGetLinkage(global) != LLVMPrivateLinkage || !data ||
-        !LLVMIsAConstantDataSequential(data))
+        !(LLVMIsAConstantDataSequential(data) || LLVMIsNull(data)))
         return name;
     size_t size = 0;
-    const char *bytes = LLVMGetRawDataValues(data, &size);
+    const char *bytes = LLVMIsNull(data) ? "" : LLVMGetRawDataValues(data, &size);
     return pool_printf(pool, "%.*s.%" PRIx32, (int)unnumbered_length(name), name,
                        (uint32_t)hash_bytes(0, bytes, size));
 }

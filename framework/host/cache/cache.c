@@ -71,7 +71,7 @@ void cache_close(Run *run) {
 
 void cache_put_basis(Buffer *fields) {
     fields_put_text(fields, FORMAT);
-    identity_put_processor(fields);
+    fields_put_digest(fields, identity_of_processor());
 }
 
 void cache_put_working_folder(Buffer *fields) {

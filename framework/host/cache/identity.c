@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -82,26 +83,38 @@ void identities_destroy(Identities *identities) {
     free(identities->digests.items);
 }
 
-void identity_put_processor(Buffer *fields) {
-    fields_put_number(fields, getauxval(AT_HWCAP));
-    fields_put_number(fields, getauxval(AT_HWCAP2));
+static Digest processor;
+
+static void read_processor(void) {
+    Buffer fields = {0};
+    fields_put_number(&fields, getauxval(AT_HWCAP));
+    fields_put_number(&fields, getauxval(AT_HWCAP2));
 #ifdef __x86_64__
-    /* The maker, the model, the features, and the registers that the system saves. EBX is left out
-     * where it differs between cores. */
+    /* The model, the features, and the registers that the system saves. EBX is left out where it
+     * differs between cores. Each question is slow in a virtual machine. */
     static const struct {
         unsigned leaf, subleaf;
         bool with_ebx;
-    } questions[] = {{0, 0, true},  {1, 0, false},   {7, 0, true},           {7, 1, true},
-                     {13, 0, true}, {0x24, 0, true}, {0x80000001, 0, false}, {0x80000008, 0, true}};
+    } questions[] = {
+        {1, 0, false}, {7, 0, true}, {7, 1, true}, {13, 0, true}, {0x80000001, 0, false}};
+    unsigned last_leaf = __get_cpuid_max(0, NULL);
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        unsigned a = 0, b = 0, c = 0, d = 0;
-        __get_cpuid_count(questions[i].leaf, questions[i].subleaf, &a, &b, &c, &d);
-        fields_put_bytes(fields, (unsigned[]){a, questions[i].with_ebx ? b : 0, c, d},
-                         4 * sizeof(a));
+        unsigned answer[4] = {0};
+        if (questions[i].leaf <= last_leaf || questions[i].leaf >= 0x80000000)
+            __cpuid_count(questions[i].leaf, questions[i].subleaf, answer[0], answer[1], answer[2],
+                          answer[3]);
+        answer[1] *= questions[i].with_ebx;
+        fields_put_bytes(&fields, answer, sizeof(answer));
     }
 #else
-    Buffer model = {0};
-    buffer_read_file(&model, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", SIZE_MAX);
-    fields_put_digest(fields, digest_finish(&model));
+    buffer_read_file(&fields, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1",
+                     SIZE_MAX);
 #endif
+    processor = digest_finish(&fields);
+}
+
+Digest identity_of_processor(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_processor);
+    return processor;
 }

@@ -17,7 +17,7 @@ Digest identity_of(Identities *identities, const void *address);
 bool identities_are_current(const Identities *identities);
 void identities_destroy(Identities *identities);
 
-/* Adds what -march=native would find out. */
-void identity_put_processor(Buffer *fields);
+/* Of what -march=native would find out. */
+Digest identity_of_processor(void);
 
 #endif

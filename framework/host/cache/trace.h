@@ -28,7 +28,7 @@ typedef struct Trace {
 } Trace;
 
 /* Larger files are known by their stamps, unless they are inputs. */
-#define TRACE_CONTENT_LIMIT ((size_t)1 << 20)
+#define TRACE_CONTENT_LIMIT ((size_t)256 << 10)
 
 /* Adds a dependency as dependency_read finds it, and returns its value. */
 Digest trace_depend(Trace *trace, DependencyKind kind, const char *name, size_t limit,

@@ -108,20 +108,21 @@ MtlcStatus emit_plan(const MtlcHost *host, const char *architecture, const char 
     return ok ? MTLC_OK : MTLC_FAILED;
 }
 
-/* Back ends cannot take coroutines or matrices, which a pipeline's own passes may have left. */
-static bool lower_leftovers(const MtlcHost *host, LLVMModuleRef ir, LLVMTargetMachineRef machine) {
+bool emit_lower_leftovers(const MtlcHost *host, LLVMModuleRef ir) {
     bool needed = false;
     FOR_EACH_FUNCTION (function, ir) {
-        const char *name = ir_name(function);
+        const char *name = LLVMGetIntrinsicID(function) ? ir_name(function) : "";
         if (text_starts_with(name, "llvm.coro.") || text_starts_with(name, "llvm.matrix."))
             needed |= LLVMGetFirstUse(function) != NULL;
     }
     if (!needed)
         return true;
+    LLVMTargetMachineRef machine = target_machine_acquire(host, ir, LLVMCodeGenLevelDefault);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(ir, "default<O0>,function(lower-matrix-intrinsics<minimal>)",
                                        machine, options);
     LLVMDisposePassBuilderOptions(options);
+    target_machine_release(machine);
     return ir_succeeded(host, error, "");
 }
 
@@ -138,23 +139,27 @@ static unsigned loop_alignment(const MtlcHost *host) {
     return bytes <= MAX_LOOP_ALIGNMENT && (bytes & (bytes - 1)) == 0 ? (unsigned)bytes : 0;
 }
 
-MtlcStatus emit_run(const MtlcHost *host, MtlcModule *module) {
-    LLVMModuleRef ir = host->module_data(module);
-    if (!target_adopt(host, ir))
-        return MTLC_FAILED;
+LLVMMemoryBufferRef emit_generate(const MtlcHost *host, LLVMModuleRef ir, bool assembly) {
     ir_note_included_files(host, ir);
     LLVMCodeGenOptLevel level = (LLVMCodeGenOptLevel)(host->option_string(host, "level")[1] - '0');
     LLVMTargetMachineRef machine = target_machine_acquire(host, ir, level);
     LLVMMemoryBufferRef code = NULL;
-    if (machine && lower_leftovers(host, ir, machine))
-        code = shim_machine_emit(machine, ir, host->option_bool(host, "assembly"),
-                                 loop_alignment(host), keep_pass,
+    if (machine && emit_lower_leftovers(host, ir))
+        code = shim_machine_emit(machine, ir, assembly, loop_alignment(host), keep_pass,
                                  (void *)host->option_list(host, "skip"));
     target_machine_release(machine);
-    if (!code) {
+    if (!code)
         host->error(host, "LLVM cannot generate code for %s", LLVMGetTarget(ir));
+    return code;
+}
+
+MtlcStatus emit_run(const MtlcHost *host, MtlcModule *module) {
+    LLVMModuleRef ir = host->module_data(module);
+    if (!target_adopt(host, ir))
         return MTLC_FAILED;
-    }
+    LLVMMemoryBufferRef code = emit_generate(host, ir, host->option_bool(host, "assembly"));
+    if (!code)
+        return MTLC_FAILED;
     host->emit_saved(host, NULL, ir_buffer_bytes(code));
     LLVMDisposeMemoryBuffer(code);
     return MTLC_OK;

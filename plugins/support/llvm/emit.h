@@ -24,5 +24,9 @@
  * may be NULL to allow no other. */
 MtlcStatus emit_plan(const MtlcHost *host, const char *architecture, const char *triple);
 MtlcStatus emit_run(const MtlcHost *host, MtlcModule *module);
+/* The code that emit_run() would emit for a module that has its target. NULL after an error. */
+LLVMMemoryBufferRef emit_generate(const MtlcHost *host, LLVMModuleRef ir, bool assembly);
+/* Back ends cannot take coroutines or matrices, which a pipeline's own passes may have left. */
+bool emit_lower_leftovers(const MtlcHost *host, LLVMModuleRef ir);
 
 #endif

@@ -1,0 +1,3 @@
+description: The same as native
+params: {fallback: }
+stages: [../native.yaml]

@@ -4,13 +4,14 @@
  * After an error the scanner gives only END, so each rule ends by itself. */
 #include "pebble.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define WORD mtlc_type_scalar(MTLC_TYPE_INT64)
 enum { MAX_TOKEN = 256, MAX_ARGUMENTS = 16, MAX_NAMES = 256, MAX_DEPTH = 200 };
 
@@ -69,6 +70,10 @@ static int take(Parser *p) {
     return taken;
 }
 
+static bool is_in(int character, const char *set) {
+    return character > 0 && strchr(set, character);
+}
+
 static void append(Parser *p, int character) {
     size_t length = strlen(p->token.text);
     if (length + 1 < MAX_TOKEN)
@@ -98,7 +103,7 @@ static void scan_number(Parser *p) {
 }
 
 static void advance(Parser *p) {
-    for (bool comment = false; p->next != EOF && (comment || isspace(p->next) || p->next == '#');)
+    for (bool comment = false; p->next != EOF && (comment || is_in(p->next, " \t\r\n#"));)
         comment = take(p) == '#' || (comment && p->column != 1);
     p->token = (Token){.line = p->line, .column = p->column};
     if (p->failed || p->next == EOF)
@@ -106,9 +111,9 @@ static void advance(Parser *p) {
     if (p->next == '"') {
         p->token.kind = STRING;
         scan_string(p);
-    } else if (isalnum(p->next) || p->next == '_') {
-        p->token.kind = isdigit(p->next) ? NUMBER : NAME;
-        while (isalnum(p->next) || p->next == '_')
+    } else if (is_in(p->next, DIGITS LETTERS)) {
+        p->token.kind = is_in(p->next, DIGITS) ? NUMBER : NAME;
+        while (is_in(p->next, DIGITS LETTERS))
             append(p, take(p));
         if (p->token.kind == NUMBER)
             scan_number(p);
@@ -116,8 +121,7 @@ static void advance(Parser *p) {
         int first = take(p);
         p->token.kind = SIGN;
         append(p, first);
-        if ((p->next == '=' && strchr("=!<>", first)) ||
-            (p->next == first && strchr("&|<>.", first)))
+        if ((p->next == '=' && is_in(first, "=!<>")) || (p->next == first && is_in(first, "&|<>.")))
             append(p, take(p));
     }
 }

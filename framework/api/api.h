@@ -42,6 +42,7 @@ struct MtlcModule {
     MtlcBuilder *program;
     int level;     /* the highest at which it was optimized */
     bool built;    /* by the builder, whose accesses claim no alignment */
+    bool for_gpu;  /* it uses what only a GPU has */
     bool portable; /* it has no target's ABI built in, whatever its triple says */
     bool foreign;  /* its LLVM context is the caller's */
     bool exposed;  /* the caller may have changed the IR */
@@ -52,7 +53,12 @@ struct MtlcModule {
 /* Takes the builder over, unless it gives NULL after latching an error. */
 MtlcModule *unit_from_program(MtlcBuilder *builder);
 /* The rest report their errors through diag.h. */
-bool unit_check(const MtlcModule *module);
+bool unit_check_ir(const MtlcModule *module);
+static inline bool unit_check(const MtlcModule *module) {
+    if (!module)
+        diag_error(NOWHERE, "the module is NULL");
+    return module && unit_check_ir(module);
+}
 /* A copy in a context of its own; with `untargeted`, a portable one loses its triple. */
 LLVMModuleRef unit_copy_ir(const MtlcModule *module, bool untargeted);
 /* Moves a foreign module to a context of its own. */

@@ -67,10 +67,9 @@ static bool load(Job *job, MtlcModule *module) {
 /* 0 after an error. */
 static LLVMOrcExecutorAddress find(Job *job, MtlcModule *module, const char *name,
                                    bool is_function) {
-    if (!module || !module->ir || !module->jit_is_current) {
-        if (!unit_check(module))
-            return 0;
-    }
+    bool was_current = module && module->ir && module->jit_is_current;
+    if (!was_current && !unit_check(module))
+        return 0;
     LLVMValueRef global = !name         ? NULL
                           : is_function ? LLVMGetNamedFunction(module->ir, name)
                                         : LLVMGetNamedGlobal(module->ir, name);
@@ -79,7 +78,7 @@ static LLVMOrcExecutorAddress find(Job *job, MtlcModule *module, const char *nam
         LLVMIsDeclaration(global))
         return diag_error(NOWHERE, "the module defines no public %s '%s'",
                           is_function ? "function" : "global", name ? name : "");
-    bool was_current = module->jit_is_current;
+
     LLVMOrcExecutorAddress address = 0;
     bool ok =
         (was_current || load(job, module)) &&

@@ -79,7 +79,8 @@ static bool optimize(Job *job, MtlcModule *module, int level) {
         {"focus_file", context->explain && context->focus_file ? context->focus_file : ""},
         {0},
     };
-    if (!transform(job, module, levels[level].optimizer, params))
+    /* Kernels are optimized as they are emitted, when the GPU is known. */
+    if (!module->for_gpu && !transform(job, module, levels[level].optimizer, params))
         return false;
     module->level = level > module->level ? level : module->level;
     return true;
@@ -116,7 +117,15 @@ int mtlc_apply_ml_opt(MtlcContext *ctx, MtlcModule *module, MtlcMlOptStats *stat
 
 /* ---- Emitting ------------------------------------------------------------------------------- */
 
+static bool check_for_cpu(const MtlcModule *module) {
+    return !module->for_gpu ||
+           diag_error(NOWHERE, "the module uses a GPU's indices, barriers or workgroup memory, so "
+                               "it can only become PTX or SPIR-V");
+}
+
 MtlcBytes *pipeline_make_object(Job *job, MtlcModule *module) {
+    if (!check_for_cpu(module))
+        return NULL;
     int level = emit_level(job, module);
     const Pair params[] = {{"level", levels[level].effort}, {0}};
     /* A copy would take longer than the quick back end does. LLVM's back end changes what it is
@@ -141,14 +150,15 @@ static MtlcBytes *make_program(Job *job, MtlcModule *module) {
 }
 
 static MtlcBytes *make_arm64(Job *job, MtlcModule *module) {
-    return check_main(module) ? run_on(job, unit_copy_ir(module, true), "api/arm64",
-                                       levels[emit_level(job, module)].effort, true)
-                              : NULL;
+    return check_for_cpu(module) && check_main(module)
+               ? run_on(job, unit_copy_ir(module, true), "api/arm64",
+                        levels[emit_level(job, module)].effort, true)
+               : NULL;
 }
 
 static MtlcBytes *make_kernels(Job *job, MtlcModule *module, MtlcArch arch) {
     LLVMModuleRef ir =
-        module->program ? program_lower(module->program) : unit_copy_ir(module, true);
+        module->program ? program_lower(module->program, true) : unit_copy_ir(module, true);
     if (ir)
         kernels_prepare(ir, arch, module->built);
     /* The shipped pipelines bear the architectures' names. */

@@ -8,12 +8,18 @@
 
 MtlcModule *unit_from_program(MtlcBuilder *builder) {
     MtlcModule *module = calloc(1, sizeof(*module));
-    LLVMModuleRef ir = module || builder_out_of_memory(builder) ? program_lower(builder) : NULL;
-    if (!module || !ir) {
+    LLVMModuleRef ir = module ? program_lower(builder, builder->uses_gpu) : NULL;
+    if (!module)
+        builder_out_of_memory(builder);
+    if (!ir) {
         free(module);
         return NULL;
     }
-    *module = (MtlcModule){.ir = ir, .program = builder, .built = true, .portable = true};
+    *module = (MtlcModule){.ir = ir,
+                           .program = builder,
+                           .built = true,
+                           .for_gpu = builder->uses_gpu,
+                           .portable = true};
     return module;
 }
 
@@ -78,9 +84,7 @@ void mtlc_module_destroy(MtlcModule *module) {
     free(module);
 }
 
-bool unit_check(const MtlcModule *module) {
-    if (!module)
-        return diag_error(NOWHERE, "the module is NULL");
+bool unit_check_ir(const MtlcModule *module) {
     if (!module->ir)
         return diag_error(NOWHERE, "the module was lost when an earlier call failed");
     char *why = NULL;

@@ -152,7 +152,9 @@ static bool stand_in_start(const char *const *argv, int output_fd, pid_t *child)
     *child = fork();
     if (*child == 0) {
         setpgid(0, 0);
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+        if (nothing >= 0)
+            dup2(nothing, STDIN_FILENO);
         dup2(output_fd, STDOUT_FILENO);
         dup2(output_fd, STDERR_FILENO);
         for (int number = 1; number < NSIG; number++)

@@ -16,7 +16,11 @@ for i in range(COUNT):
     lines += [f"assign {name} t", f"label skip{i}"]
 lines += [f"unless p top{i}" for i in reversed(range(DEPTH))]
 lines += ["label out", f"t = binary + v0 v{VARIABLES - 1} int64", "return t"]
-lines += ["fn main int32", "r = call f int64 1"]
+# An address that is known is mixed and stepped on, with nothing to stop the constants from nesting.
+lines += ["global g int8 0", "fn main int32", "g = ref g", "a = address g int8*", "h = cast a int64"]
+lines += ["h = binary + h h int64"] * 64 + ["a = binary + a 1 int8*"] * COUNT
+lines += [f"a = binary - a {COUNT} int8*", "store a 1 int8", "h = binary + h g int64"]
+lines += ["r = call f int64 h"]
 lines += [f"r = binary - r {2 * COUNT // VARIABLES} int32", "return r"]
 Path("script").write_text("\n".join(lines))
 resource.setrlimit(resource.RLIMIT_STACK, (256 << 10, 256 << 10))

@@ -2,6 +2,8 @@
  * where LLVM's own instruction would give poison. docs/api.md states the rules. */
 #include "lower.h"
 
+#define MAX_CONSTANT_DEPTH 16
+
 static unsigned larger(unsigned a, unsigned b) {
     return a > b ? a : b;
 }
@@ -74,6 +76,9 @@ LLVMValueRef lower_convert(Lowering *l, Operand operand, const MtlcType *type) {
         value = float_to_word(l, value, type->kind == MTLC_TYPE_UINT64);
     } else if (!is_bit && is_pointer(operand)) {
         l->exposes_addresses = true;
+        /* LLVM would fold all that follows into one expression, which it may walk as a tree. */
+        if (LLVMIsConstant(value))
+            value = LLVMBuildFreeze(l->builder, value, "");
         value = LLVMBuildPtrToInt(l->builder, value, word, "");
     }
     if (to_float)
@@ -94,16 +99,14 @@ LLVMValueRef lower_truth(Lowering *l, Operand operand) {
 
 /* ---- Comparisons ---------------------------------------------------------------------------- */
 
+/* In the order of MtlcBinaryOp, from MTLC_BINOP_EQ. */
 static const struct {
     LLVMIntPredicate as_signed, as_unsigned;
     LLVMRealPredicate as_float;
 } predicates[] = {
-    [MTLC_BINOP_EQ] = {LLVMIntEQ, LLVMIntEQ, LLVMRealOEQ},
-    [MTLC_BINOP_NE] = {LLVMIntNE, LLVMIntNE, LLVMRealUNE},
-    [MTLC_BINOP_LT] = {LLVMIntSLT, LLVMIntULT, LLVMRealOLT},
-    [MTLC_BINOP_LE] = {LLVMIntSLE, LLVMIntULE, LLVMRealOLE},
-    [MTLC_BINOP_GT] = {LLVMIntSGT, LLVMIntUGT, LLVMRealOGT},
-    [MTLC_BINOP_GE] = {LLVMIntSGE, LLVMIntUGE, LLVMRealOGE},
+    {LLVMIntEQ, LLVMIntEQ, LLVMRealOEQ},   {LLVMIntNE, LLVMIntNE, LLVMRealUNE},
+    {LLVMIntSLT, LLVMIntULT, LLVMRealOLT}, {LLVMIntSLE, LLVMIntULE, LLVMRealOLE},
+    {LLVMIntSGT, LLVMIntUGT, LLVMRealOGT}, {LLVMIntSGE, LLVMIntUGE, LLVMRealOGE},
 };
 
 static bool is_uint32(Operand operand) {
@@ -111,6 +114,7 @@ static bool is_uint32(Operand operand) {
 }
 
 static Operand compare(Lowering *l, MtlcBinaryOp which, Operand a, Operand b) {
+    size_t row = which - MTLC_BINOP_EQ;
     bool as_unsigned = type_is_unsigned(l->op->type) || which <= MTLC_BINOP_NE;
     unsigned bits = a.ir || b.ir ? larger(32, larger(width(a), width(b))) : 64;
     const MtlcType *type = type_integer(bits, is_uint32(a) || is_uint32(b));
@@ -128,9 +132,9 @@ static Operand compare(Lowering *l, MtlcBinaryOp which, Operand a, Operand b) {
     }
     LLVMValueRef left = lower_convert(l, a, type), right = lower_convert(l, b, type);
     if (mtlc_type_is_float(type))
-        return truth_value(LLVMBuildFCmp(l->builder, predicates[which].as_float, left, right, ""));
+        return truth_value(LLVMBuildFCmp(l->builder, predicates[row].as_float, left, right, ""));
     return truth_value(LLVMBuildICmp(
-        l->builder, as_unsigned ? predicates[which].as_unsigned : predicates[which].as_signed, left,
+        l->builder, as_unsigned ? predicates[row].as_unsigned : predicates[row].as_signed, left,
         right, ""));
 }
 
@@ -221,13 +225,23 @@ static Operand shift(Lowering *l, bool to_left, Operand a, Operand b) {
 
 /* ---- Pointers ------------------------------------------------------------------------------- */
 
+LLVMValueRef lower_offset(Lowering *l, LLVMValueRef base, LLVMTypeRef element, LLVMValueRef index) {
+    /* Constant offsets nest, and LLVM recurses on them. */
+    unsigned depth = 0;
+    for (LLVMValueRef at = base; LLVMIsAConstantExpr(at); at = LLVMGetOperand(at, 0))
+        depth++;
+    if (depth > MAX_CONSTANT_DEPTH)
+        base = LLVMBuildFreeze(l->builder, base, "");
+    return LLVMBuildGEP2(l->builder, element, base, &index, 1, "");
+}
+
 static Operand pointer_sum(Lowering *l, Operand base, Operand bytes, bool subtract) {
     LLVMValueRef offset = lower_convert(l, bytes, SCALAR(INT64));
     if (subtract)
         offset = LLVMBuildNeg(l->builder, offset, "");
     LLVMValueRef address = lower_convert(l, base, &type_address);
-    LLVMValueRef sum = LLVMBuildGEP2(l->builder, l->integers[0], address, &offset, 1, "");
-    if (!LLVMIsConstant(offset) && sum != address)
+    LLVMValueRef sum = lower_offset(l, address, l->integers[0], offset);
+    if (!LLVMIsConstant(offset))
         VEC_PUSH(l->pointer_sums, sum);
     return (Operand){sum, .type = &type_address};
 }
@@ -236,7 +250,7 @@ static Operand pointer_sum(Lowering *l, Operand base, Operand bytes, bool subtra
  * the distance to another object, so there the sum is one of integers. On a GPU that would lose
  * the address space. */
 void lower_finish_pointer_sums(Lowering *l) {
-    if (!l->exposes_addresses || l->program->uses_gpu)
+    if (!l->exposes_addresses || l->for_gpu)
         return;
     for (size_t i = 0; i < l->pointer_sums.count; i++) {
         LLVMValueRef sum = l->pointer_sums.items[i], offset = LLVMGetOperand(sum, 1);
@@ -251,20 +265,14 @@ void lower_finish_pointer_sums(Lowering *l) {
 
 /* ---- Operators ------------------------------------------------------------------------------ */
 
-static const struct {
-    LLVMOpcode on_integers, on_floats;
-} opcodes[] = {
-    [MTLC_BINOP_ADD] = {LLVMAdd, LLVMFAdd},
-    [MTLC_BINOP_SUB] = {LLVMSub, LLVMFSub},
-    [MTLC_BINOP_MUL] = {LLVMMul, LLVMFMul},
-    [MTLC_BINOP_DIV] = {.on_floats = LLVMFDiv},
-    [MTLC_BINOP_REM] = {.on_floats = LLVMFRem},
-    [MTLC_BINOP_LOGICAL_AND] = {.on_integers = LLVMAnd},
-    [MTLC_BINOP_LOGICAL_OR] = {.on_integers = LLVMOr},
-    [MTLC_BINOP_BIT_AND] = {.on_integers = LLVMAnd},
-    [MTLC_BINOP_BIT_OR] = {.on_integers = LLVMOr},
-    [MTLC_BINOP_BIT_XOR] = {.on_integers = LLVMXor},
-};
+/* In the order of MtlcBinaryOp. The last starts at MTLC_BINOP_LOGICAL_AND. */
+static const LLVMOpcode on_floats[] = {LLVMFAdd, LLVMFSub, LLVMFMul, LLVMFDiv, LLVMFRem};
+static const LLVMOpcode on_integers[] = {LLVMAdd, LLVMSub, LLVMMul};
+static const LLVMOpcode on_bits[] = {LLVMAnd, LLVMOr, LLVMAnd, LLVMOr, LLVMXor};
+
+static LLVMOpcode integer_opcode(MtlcBinaryOp which) {
+    return which <= MTLC_BINOP_MUL ? on_integers[which] : on_bits[which - MTLC_BINOP_LOGICAL_AND];
+}
 
 static Operand apply(Lowering *l, LLVMOpcode opcode, Operand a, Operand b, const MtlcType *type) {
     LLVMValueRef left = lower_convert(l, a, type), right = lower_convert(l, b, type);
@@ -279,10 +287,10 @@ Operand lower_binary(Lowering *l) {
         return compare(l, which, a, b);
     if (which == MTLC_BINOP_LOGICAL_AND || which == MTLC_BINOP_LOGICAL_OR) {
         LLVMValueRef left = lower_truth(l, a), right = lower_truth(l, b);
-        return truth_value(LLVMBuildBinOp(l->builder, opcodes[which].on_integers, left, right, ""));
+        return truth_value(LLVMBuildBinOp(l->builder, integer_opcode(which), left, right, ""));
     }
     if (mtlc_type_is_float(type) && which <= MTLC_BINOP_REM)
-        return apply(l, opcodes[which].on_floats, a, b, type);
+        return apply(l, on_floats[which], a, b, type);
     if (mtlc_type_is_float(type) || is_float(a) || is_float(b)) {
         LOWER_FAIL(l,
                    which <= MTLC_BINOP_REM ? "'%s' on a float needs a float result type"
@@ -298,7 +306,7 @@ Operand lower_binary(Lowering *l) {
         return pointer_sum(l, a, b, which == MTLC_BINOP_SUB);
     if (type_is_pointer(type) && which == MTLC_BINOP_ADD && is_pointer(b) && !is_pointer(a))
         return pointer_sum(l, b, a, false);
-    return apply(l, opcodes[which].on_integers, a, b,
+    return apply(l, integer_opcode(which), a, b,
                  type_integer(type_bits(type), type_is_unsigned(type)));
 }
 

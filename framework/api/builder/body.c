@@ -164,7 +164,13 @@ static MtlcValue add_operator(MtlcFn *fn, const char *call, Op op, bool known,
     if (!fn_check_scalar(fn, call, op.type) ||
         (!known && !FN_FAIL(fn, "%s was given a number that is no operator", call)))
         return MTLC_NO_VALUE;
-    return fn_add_op(fn, call, op, op.type, operands, count);
+    /* A truth value is an integer, even if the type of the operands was given for it. */
+    bool is_truth = op.code == OP_BINARY
+                        ? op.which >= MTLC_BINOP_EQ && op.which <= MTLC_BINOP_LOGICAL_OR
+                        : op.code == OP_UNARY && op.which == MTLC_UNOP_LOGICAL_NOT;
+    return fn_add_op(fn, call, op,
+                     is_truth && mtlc_type_is_float(op.type) ? SCALAR(INT64) : op.type, operands,
+                     count);
 }
 
 MtlcValue mtlc_binary_op(MtlcFn *fn, MtlcBinaryOp op, MtlcValue lhs, MtlcValue rhs,
@@ -327,5 +333,7 @@ MtlcValue mtlc_gpu_index(MtlcFn *fn, MtlcGpuIndex index, unsigned dimension) {
 }
 
 void mtlc_gpu_barrier(MtlcFn *fn) {
+    if (fn)
+        fn->builder->uses_gpu = true;
     fn_add_op(fn, __func__, (Op){.code = OP_GPU_BARRIER}, NULL, NULL, 0);
 }

@@ -34,7 +34,7 @@ typedef struct {
 } Flow;
 
 #define FOR_EACH_EDGE(edge, flow, block)                                                           \
-    for (int edge = (block)->predecessors; (edge) != NO_INDEX;                                     \
+    for (int(edge) = (block)->predecessors; (edge) != NO_INDEX;                                    \
          (edge) = (flow)->blocks.items[(edge) / 2].next_edge[(edge) % 2])
 
 /* False after latching an error. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define FOR_EACH_SLOT(slot, slots)                                                                 \
-    for (Slots left = (slots), slot = 0; left && ((slot) = __builtin_ctzll(left), true);           \
+    for (Slots left = (slots), (slot) = 0; left && ((slot) = __builtin_ctzll(left), true);         \
          left &= left - 1)
 
 /* ---- Storage -------------------------------------------------------------------------------- */
@@ -194,9 +194,9 @@ static LLVMValueRef lower_atomic(Lowering *l) {
     return LLVMBuildAtomicRMW(l->builder, which, address, value, relaxed, false);
 }
 
-static LLVMValueRef lower_offset(Lowering *l) {
+static LLVMValueRef element_address(Lowering *l) {
     LLVMValueRef base = operand_as(l, 0, &type_address), index = operand_as(l, 1, SCALAR(INT64));
-    return LLVMBuildGEP2(l->builder, lower_type(l, l->op->type), base, &index, 1, "");
+    return lower_offset(l, base, lower_type(l, l->op->type), index);
 }
 
 static void lower_return(Lowering *l) {
@@ -228,7 +228,7 @@ static Operand lower_op(Lowering *l) {
     case OP_ADDRESS:
         return (Operand){find_storage(l, operand_handle(l, 0)).address, .type = &type_address};
     case OP_OFFSET:
-        return (Operand){lower_offset(l), .type = &type_address};
+        return (Operand){element_address(l), .type = &type_address};
     case OP_LOAD:
         result.ir = load(l, operand_as(l, 0, &type_address), op->type, 1);
         break;

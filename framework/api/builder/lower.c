@@ -90,6 +90,10 @@ static void describe_functions(Lowering *l) {
         replaces_library |= function && !LLVMIsDeclaration(function);
     }
     pool_destroy(&pool);
+    /* No pass for a CPU may put a barrier, or a call that leads to one, under more conditions. */
+    LLVMValueRef barrier = LLVMGetNamedFunction(l->module, "gpu_barrier");
+    if (barrier)
+        lower_attribute(barrier, LLVMAttributeFunctionIndex, "convergent");
 
     for (size_t i = 0; i < l->program->functions.count; i++) {
         const MtlcFn *fn = l->program->functions.items[i];
@@ -99,6 +103,8 @@ static void describe_functions(Lowering *l) {
         if (fn->inlining != INLINING_FREE)
             lower_attribute(function, LLVMAttributeFunctionIndex,
                             fn->inlining == INLINING_ALWAYS ? "alwaysinline" : "noinline");
+        if (barrier)
+            lower_attribute(function, LLVMAttributeFunctionIndex, "convergent");
         if (fn->is_kernel)
             add_flag(function, "mtlc-kernel");
         if (replaces_library)
@@ -135,8 +141,8 @@ static void lowering_end(Lowering *l) {
     free(l->types.items);
 }
 
-LLVMModuleRef program_lower(MtlcBuilder *builder) {
-    Lowering lowering = {.program = builder}, *l = &lowering;
+LLVMModuleRef program_lower(MtlcBuilder *builder, bool for_gpu) {
+    Lowering lowering = {.program = builder, .for_gpu = for_gpu}, *l = &lowering;
     lowering_begin(l);
     for (size_t i = 0; i < builder->symbols.count; i++) {
         const Symbol *symbol = &builder->symbols.items[i];

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     MtlcBuilder *program;
+    bool for_gpu;
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
@@ -74,6 +75,7 @@ const Value *lower_operand_value(const Lowering *l, int index);
 LLVMValueRef lower_convert(Lowering *l, Operand operand, const MtlcType *type);
 /* An i1 that says whether the operand is not zero. */
 LLVMValueRef lower_truth(Lowering *l, Operand operand);
+LLVMValueRef lower_offset(Lowering *l, LLVMValueRef base, LLVMTypeRef element, LLVMValueRef index);
 Operand lower_binary(Lowering *l);
 Operand lower_unary(Lowering *l);
 void lower_finish_pointer_sums(Lowering *l);

@@ -143,7 +143,7 @@ bool builder_out_of_memory(MtlcBuilder *builder);
 /* Appends to one of the builder's VECs, and gives the item's index; or latches and gives NO_INDEX.
  */
 #define RECORD(builder, vec, ...)                                                                  \
-    (VEC_HAS_ROOM(vec) ? ((vec).items[(vec).count] = (__VA_ARGS__), (int)(vec).count++)            \
+    (VEC_HAS_ROOM(vec) ? ((vec).items[(vec).count] = (__VA_ARGS__), store_count(&(vec).count))     \
                        : (builder_out_of_memory(builder), NO_INDEX))
 
 /* NULL after an error, which names the entry as `what`. */
@@ -164,6 +164,6 @@ MtlcValue fn_add_op(MtlcFn *fn, const char *call, Op op, const MtlcType *result,
     (const MtlcValue[]){__VA_ARGS__}, sizeof((const MtlcValue[]){__VA_ARGS__}) / sizeof(MtlcValue)
 
 /* A module without a target, alone in a new context. NULL after latching an error. */
-LLVMModuleRef program_lower(MtlcBuilder *builder);
+LLVMModuleRef program_lower(MtlcBuilder *builder, bool for_gpu);
 
 #endif

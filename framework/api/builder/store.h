@@ -24,6 +24,11 @@ void arena_destroy(Arena *arena);
      store_grow(&(vec).items, &(vec).capacity, sizeof(*(vec).items)))
 bool store_grow(void *items_address, size_t *capacity, size_t size);
 
+/* Counts an item that was put in place, and gives its index. */
+static inline int store_count(size_t *count) {
+    return (int)(*count)++;
+}
+
 #define NO_INDEX (-1)
 
 typedef struct {

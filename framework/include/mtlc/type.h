@@ -31,6 +31,7 @@ typedef enum {
     MTLC_TYPE_VOID
 } MtlcTypeKind;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): callers rely on the order. */
 typedef struct MtlcType {
     MtlcTypeKind kind;
     const char *name; /* for messages; may be NULL */

@@ -97,6 +97,11 @@ def unary(op, value, kind):
     return -convert(value, kind) if op == "-" else ~value[1]
 
 
+def result_type(words, kind):
+    is_truth = words[0] in ("binary", "unary") and words[1] in [*COMPARISONS, "&&", "||", "!"]
+    return "int64" if is_truth and kind in FLOATS else kind
+
+
 class Machine:
     """All storage is in one memory, where each piece has an address that is never used again."""
 
@@ -152,7 +157,7 @@ class Machine:
                 values[name] = (rest[1], to_float(float(rest[0]), rest[1]))
             elif name:
                 kind = "uint8*" if call in ("string", "function") else rest[-1]
-                kind = rest[1] if call == "call" else kind
+                kind = rest[1] if call == "call" else result_type([call, *rest], kind)
                 values[name] = (kind, convert((None, 0), kind))
 
         def read(word):

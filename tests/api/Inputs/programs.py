@@ -2,8 +2,8 @@
 
     programs.py TARGET FIRST-SEED COUNT
 
-TARGET is x86-64, which runs in the JIT and as a program, or arm64. The programs mix every type, jump
-anywhere, and read temporaries that some paths have not defined.
+TARGET is x86-64, which runs in the JIT and as a program, or arm64. The programs mix every type,
+jump anywhere, and read temporaries that some paths have not defined.
 """
 
 import random
@@ -69,7 +69,7 @@ class Body:
 
     def arithmetic(self, kind):
         is_float = kind in model.FLOATS
-        op = self.rng.choice("+ - * / %".split() + ([] if is_float else "& | ^ << >> >> /".split()))
+        op = self.rng.choice([*"+-*/%", *([] if is_float else [*"&|^/", "<<", ">>", ">>"])])
         left, right = self.operand(is_float), self.operand(is_float)
         if op in "/%" and not is_float:
             if right in self.types:
@@ -101,6 +101,7 @@ class Body:
             call = f"call f{callee} {kind} {' '.join(arguments)}"
         else:
             call = self.arithmetic(kind)
+        kind = model.result_type(call.split(), kind)
         name = self.define(call, kind)
         if rng.random() < 0.6:
             self.observe(name, kind)

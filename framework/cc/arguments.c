@@ -1,7 +1,7 @@
 /* The command line and the environment. Clang's parser says where each argument ends and what it is
  * called; only those that the pipeline must not see are named here. */
+#include "cache/cache.h"
 #include "cc.h"
-#include "clang_shim.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +11,10 @@
 #define SET_FLAG "--mtlc-set="
 
 #define FOR_DRIVER "-o -x -c -S -emit-llvm -MF -MT -MQ -MJ -v -### --"
+/* By prefix. */
+#define INSTRUMENTING                                                                              \
+    "-fsanitize -fprofile-generate -fprofile-instr- -fprofile-use -fprofile-arcs -ftest-coverage " \
+    "--coverage -coverage -fcoverage-mapping -fcoverage-mcdc -fmemory-profile"
 
 static void on_word(void *context, const char *word) {
     Cc *cc = context;
@@ -22,13 +26,16 @@ static void on_error(void *context, const char *why) {
     diag_error(NOWHERE, "%s", why);
 }
 
-static Role role_of(const ShimArgument *parsed, const char *word) {
+static Role role_of(Pool *pool, const ShimArgument *parsed, const char *word) {
     /* With -flto, clang would leave the code to the linker and so go round the pipeline. */
     if (text_starts_with(word, PIPELINE_FLAG) || text_starts_with(word, SET_FLAG) ||
         text_starts_with(parsed->name, "-flto"))
         return ROLE_OURS;
     if (words_contain(FOR_DRIVER, parsed->name))
         return ROLE_DRIVER;
+    for (const char **prefix = pool_split(pool, INSTRUMENTING, " "); *prefix; prefix++)
+        if (text_starts_with(parsed->name, *prefix))
+            return ROLE_INSTRUMENT;
     if (text_equals(parsed->name, "<input>"))
         return ROLE_FILE;
     return parsed->for_linker ? ROLE_LINKER : ROLE_FLAG;
@@ -36,10 +43,11 @@ static Role role_of(const ShimArgument *parsed, const char *word) {
 
 static void on_argument(void *context, const ShimArgument *parsed) {
     Cc *cc = context;
-    VEC_PUSH(cc->arguments, (Argument){.role = role_of(parsed, cc->words.items[parsed->first]),
-                                       .name = pool_adopt(&cc->pool, text_copy(parsed->name)),
-                                       .value = pool_adopt(&cc->pool, text_copy(parsed->value)),
-                                       .first = parsed->first});
+    VEC_PUSH(cc->arguments,
+             (Argument){.role = role_of(&cc->pool, parsed, cc->words.items[parsed->first]),
+                        .name = pool_adopt(&cc->pool, text_copy(parsed->name)),
+                        .value = pool_adopt(&cc->pool, text_copy(parsed->value)),
+                        .first = parsed->first});
     if (text_equals(parsed->name, "--"))
         for (size_t i = parsed->first + 1; i < cc->words.count; i++)
             VEC_PUSH(cc->arguments, (Argument){ROLE_FILE, "", cc->words.items[i], .first = i});
@@ -47,11 +55,20 @@ static void on_argument(void *context, const ShimArgument *parsed) {
 
 static bool read_words(Cc *cc) {
     size_t count = 0;
-    while (cc->argv[count + 1])
-        count++;
-    if (!shim_expand_responses((const char *const *)cc->argv + 1, count, on_word, on_error, cc))
-        return false;
-    shim_each_argument(cc->words.items, cc->words.count, on_argument, cc);
+    bool has_response = false;
+    for (; cc->argv[count + 1]; count++)
+        has_response |= *cc->argv[count + 1] == '@';
+    if (has_response)
+        return tools_load(&cc->tools) &&
+               cc->tools.shim_expand_responses((const char *const *)cc->argv + 1, count, on_word,
+                                               on_error, cc);
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(cc->words, cc->argv[i + 1]);
+    return true;
+}
+
+void arguments_parse(Cc *cc) {
+    cc->tools.shim_each_argument(cc->words.items, cc->words.count, on_argument, cc);
     const char *language = NULL;
     for (size_t i = 0; i < cc->arguments.count; i++) {
         Argument *argument = &cc->arguments.items[i];
@@ -61,7 +78,6 @@ static bool read_words(Cc *cc) {
             language = text_equals(argument->value, "none") ? NULL : argument->value;
         argument->language = language;
     }
-    return true;
 }
 
 /* A build enters folders below the one in which the user named the file. Somebody else's file in a
@@ -92,14 +108,15 @@ bool arguments_read(Cc *cc) {
     for (const char **pair = pool_split(&cc->pool, variable("MTLC_SET"), " \n"); ok && *pair;
          pair++)
         ok = process_parse_param("MTLC_SET", *pair, &cc->pool, request);
-    for (size_t i = 0; ok && i < cc->arguments.count; i++) {
-        const char *word = cc->words.items[cc->arguments.items[i].first];
+    for (size_t i = 0; ok && i < cc->words.count; i++) {
+        const char *word = cc->words.items[i];
         if (text_starts_with(word, PIPELINE_FLAG))
             pipeline = word + strlen(PIPELINE_FLAG);
         else if (text_starts_with(word, SET_FLAG))
             ok = process_parse_param(SET_FLAG, word + strlen(SET_FLAG), &cc->pool, request);
     }
     cc->user_chose_pipeline = *pipeline;
+    request->cache = cache_default_folder(&cc->pool);
     request->pipeline = *pipeline ? find_upward(&cc->pool, pipeline) : "native";
     if (ok && *variable("MTLC_JOBS"))
         return process_parse_jobs("MTLC_JOBS", variable("MTLC_JOBS"), &request->jobs);
@@ -112,6 +129,13 @@ const Argument *arguments_find(const Cc *cc, const char *name) {
         if (text_equals(cc->arguments.items[i].name, name))
             return &cc->arguments.items[i];
     return NULL;
+}
+
+bool arguments_instrument(const Cc *cc) {
+    for (size_t i = 0; i < cc->arguments.count; i++)
+        if (cc->arguments.items[i].role == ROLE_INSTRUMENT)
+            return true;
+    return false;
 }
 
 void arguments_add_words(const Cc *cc, const Argument *argument, Strings *words) {

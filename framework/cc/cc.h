@@ -1,6 +1,8 @@
 /* mtlc-cc and mtlc-c++: cc's command line in front of a pipeline. The parts, in order:
  *
- *     arguments_read   the words, as clang's parser groups them
+ *     arguments_read   the words, and the pipeline that they and the environment choose
+ *     runs_recall      the cache may have the result of this very command
+ *     arguments_parse  the words, as clang's parser groups them
  *     runs_survey      check the pipeline, and learn its target and flags
  *     jobs_plan        what clang's driver would run for that target
  *     runs_compile     each job that would generate code runs the pipeline instead
@@ -11,13 +13,15 @@
 #define MTLC_CC_H
 
 #include "process.h"
+#include "tools.h"
 
 typedef enum {
-    ROLE_FLAG,   /* for the pipeline */
-    ROLE_FILE,   /* an input */
-    ROLE_LINKER, /* has a place among the linker's inputs, as -lm has */
-    ROLE_DRIVER, /* shapes the jobs, and means nothing to the pipeline */
-    ROLE_OURS,   /* clang never sees it */
+    ROLE_FLAG,       /* for the pipeline */
+    ROLE_INSTRUMENT, /* asks for passes that only clang sets up */
+    ROLE_FILE,       /* an input */
+    ROLE_LINKER,     /* has a place among the linker's inputs, as -lm has */
+    ROLE_DRIVER,     /* shapes the jobs, and means nothing to the pipeline */
+    ROLE_OURS,       /* clang never sees it */
 } Role;
 
 typedef struct {
@@ -57,15 +61,20 @@ typedef struct {
     Request common; /* the pipeline, params and jobs of every run */
     bool user_chose_pipeline;
     VEC(Job) jobs;
-    /* The survey is the first. They all last to the end, since they share a scratch folder. */
+    /* They all last to the end, since they share a scratch folder. */
     VEC(OwnRun *) runs;
+    Run *survey;
+    const Run *recall; /* under whose key the command's one run is stored, or NULL */
+    Tools tools;
     Pool pool;
 } Cc;
 
 /* Those that return bool report their errors and return false. */
 bool arguments_read(Cc *cc);
+void arguments_parse(Cc *cc);
 /* The last argument with this name, or NULL. */
 const Argument *arguments_find(const Cc *cc, const char *name);
+bool arguments_instrument(const Cc *cc);
 void arguments_add_words(const Cc *cc, const Argument *argument, Strings *words);
 
 bool jobs_plan(Cc *cc);
@@ -74,11 +83,16 @@ const char *job_value(const Job *job, const char *flag);
 void job_print(const Job *job);
 /* Runs the job as clang would. */
 bool job_run(Cc *cc, Job *job);
+/* A file of the job's IR, instrumented but not optimized; NULL after an error. The `extra` words go
+ * to `clang -cc1`. */
+const char *job_instrument(Cc *cc, const Job *job, const Strings *extra);
 /* A new scratch file; NULL after an error. */
 const char *scratch_create(Cc *cc, const char *name, MtlcBytes bytes);
 /* The job's input, or a copy if that is standard input. NULL after an error. */
 const char *job_input_file(Cc *cc, const Job *job);
 
+/* True if the command is over, with `code`. */
+bool runs_recall(Cc *cc, ExitCode *code);
 bool runs_survey(Cc *cc);
 /* Marks the jobs whose sources the link's run can take as its inputs. */
 void runs_defer_to_link(Cc *cc);

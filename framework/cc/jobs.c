@@ -1,11 +1,7 @@
 /* The commands that clang's driver would run, and running those that involve no IR. */
 #include "call.h"
 #include "cc.h"
-#include "clang_shim.h"
 #include "cleanup.h"
-#include "driver.h"
-#include "driver_shim.h"
-#include "target.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -17,9 +13,9 @@
 
 /* What the front end assumes too, so that -E sees the same macros as -c. */
 static void add_defaults(Cc *cc, Strings *words) {
-    Run *survey = &cc->runs.items[0]->run;
+    Run *survey = cc->survey;
     const char *target = pairs_get(&survey->settings, MTLC_SETTING_TARGET);
-    target_initialize(target ? target : "");
+    cc->tools.target_initialize(target ? target : "");
     VEC_PUSH(*words, "--start-no-unused-arguments");
     if (target)
         VEC_PUSH(*words, pool_printf(&cc->pool, "--target=%s", target));
@@ -27,7 +23,7 @@ static void add_defaults(Cc *cc, Strings *words) {
     VEC_PUSH(*words, "-fuse-ld=lld");
     Call call = {.kind = CALL_FORM, .run = survey, .step = survey->steps.items[0]};
     call_begin(&call);
-    driver_add_processor(&call.host, &cc->pool, words);
+    cc->tools.driver_add_processor(&call.host, &cc->pool, words);
     call_end(&call);
     for (const char **flag = survey->flags; *flag; flag++)
         VEC_PUSH(*words, *flag);
@@ -42,9 +38,12 @@ static void on_word(void *context, size_t command, const char *word) {
 }
 
 static void on_diagnostics(void *context, const char *text) {
-    (void)context;
-    if (*text)
-        diag_relay(text);
+    Cc *cc = context;
+    if (!*text)
+        return;
+    diag_relay(text);
+    /* The cache would not repeat this. */
+    cc->recall = NULL;
 }
 
 /* The driver names its temporary files by TMPDIR, and ours go however the process ends. */
@@ -54,8 +53,9 @@ static bool ask_driver(Cc *cc, const Strings *words) {
     const char *scratch = cleanup_scratch_folder(&cc->pool);
     if (scratch)
         setenv("TMPDIR", scratch, true);
-    bool ok = shim_driver_plan(NULL, words->items, words->count, true, on_word, on_diagnostics, cc);
-    shim_flush();
+    bool ok = cc->tools.shim_driver_plan(NULL, words->items, words->count, true, on_word,
+                                         on_diagnostics, cc);
+    cc->tools.shim_flush();
     if (before)
         setenv("TMPDIR", before, true);
     else
@@ -193,13 +193,49 @@ const char *job_input_file(Cc *cc, const Job *job) {
     return path;
 }
 
+/* Compiles to a new bitcode file. Later words win over earlier ones, but for the input. */
+static const char *compile_round(Cc *cc, const Job *job, const char *bitcode, Strings changes) {
+    const char *name = pool_printf(&cc->pool, "%.128s.bc", path_base(job->input));
+    const char *output = scratch_create(cc, name, (MtlcBytes){"", 0});
+    Strings words = {0};
+    for (size_t i = 2; i + 1 < job->words.count; i++) {
+        const char *word = job->words.items[i];
+        if (word == job->output)
+            VEC_PUSH(words, output);
+        else if (bitcode && words_contain("-dependency-file -x", word))
+            i++;
+        else
+            VEC_PUSH(words,
+                     words_contain("-emit-obj -S -emit-llvm", word) ? "-emit-llvm-bc" : word);
+    }
+    for (size_t i = 0; i < changes.count; i++)
+        VEC_PUSH(words, changes.items[i]);
+    VEC_PUSH(words, bitcode ? bitcode : job->input);
+    bool ok = output && cc->tools.shim_run_compiler(words.items, words.count);
+    free(words.items);
+    return ok ? output : NULL;
+}
+
+/* The first round gives the IR of the level that was asked for. At -O0, the second runs no passes
+ * but those that the flags add. */
+const char *job_instrument(Cc *cc, const Job *job, const Strings *extra) {
+    Strings first = {0};
+    for (size_t i = 0; i < extra->count; i++)
+        VEC_PUSH(first, extra->items[i]);
+    VEC_PUSH(first, "-disable-llvm-passes");
+    const char *plain = compile_round(cc, job, NULL, first);
+    free(first.items);
+    return plain ? compile_round(cc, job, plain, pool_split_strings(&cc->pool, "-O0 -x ir", " "))
+                 : NULL;
+}
+
 bool job_run(Cc *cc, Job *job) {
     const char **words = job->words.items;
     if (text_equals(words[1], "-cc1")) {
         /* Clang takes a closed pipe for a fatal error, unless the signal ends it first. */
         signal(SIGPIPE, SIG_DFL);
-        bool ok = shim_run_compiler(words + 2, job->words.count - 2);
-        shim_flush();
+        bool ok = cc->tools.shim_run_compiler(words + 2, job->words.count - 2);
+        cc->tools.shim_flush();
         signal(SIGPIPE, SIG_IGN);
         return ok;
     }
@@ -218,7 +254,7 @@ bool job_run(Cc *cc, Job *job) {
     int status = cleanup_run_child(words, &printed, &cpu);
     if (status < 0)
         diag_error(NOWHERE, "cannot run '%s': %s", words[0], strerror(errno));
-    on_diagnostics(NULL, buffer_text(&printed));
+    on_diagnostics(cc, buffer_text(&printed));
     if (status > 0 && WIFSIGNALED(status))
         diag_error(NOWHERE, "'%s' was killed (%s)", words[0], strsignal(WTERMSIG(status)));
     bool ok = status == 0 && (!result || (buffer_read_file(&bytes, result, SIZE_MAX) &&

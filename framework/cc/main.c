@@ -37,8 +37,12 @@ static ExitCode do_jobs(Cc *cc) {
 }
 
 static ExitCode compile(Cc *cc) {
-    if (!arguments_read(cc) || !runs_survey(cc))
+    ExitCode code = EXIT_USAGE;
+    if (!arguments_read(cc) || runs_recall(cc, &code))
+        return code;
+    if (!tools_load(&cc->tools) || !runs_survey(cc))
         return EXIT_USAGE;
+    arguments_parse(cc);
     if (!jobs_plan(cc))
         return EXIT_FAILED;
     /* After clang's own text, in whose first line build systems look for the compiler's kind. */
@@ -54,6 +58,7 @@ int main(int argc, char **argv) {
     if (argc == 0)
         return EXIT_USAGE;
     Cc cc = {.argv = argv, .is_cxx = text_ends_with(argv[0], "++")};
+    process_embed_linker();
     ExitCode code = compile(&cc);
     runs_destroy(&cc);
     for (size_t i = 0; i < cc.jobs.count; i++)

@@ -1,15 +1,12 @@
 /* Runs of the pipeline, in place of the driver's jobs. */
+#include "cache/cache.h"
 #include "cc.h"
-#include "flags.h"
+#include "ir.h"
 
 #include <string.h>
 
 /* A pipeline that has this param is told the -O level. */
 #define LEVEL_PARAM "cc_level"
-
-static Run *survey_of(const Cc *cc) {
-    return &cc->runs.items[0]->run;
-}
 
 static Request *request_create(Cc *cc, const char *output) {
     OwnRun *own = pool_alloc(&cc->pool, 1, sizeof(*own));
@@ -31,38 +28,104 @@ static Run *run_start(Cc *cc) {
     return &own->run;
 }
 
-bool runs_survey(Cc *cc) {
-    Request *request = request_create(cc, "/dev/null");
-    request->check_only = true;
-    VEC_PUSH(request->inputs, "survey.o");
-    Run *run = run_start(cc);
-    return pipeline_read(run) && steps_fit(run, GOAL_LINK, true) && plan_check(run);
+typedef struct {
+    DiagScope scope; /* first, so that it leads back to the rest */
+    Buffer text;
+} Held;
+
+static void hold(DiagScope *scope, Severity severity, const char *text) {
+    (void)severity;
+    buffer_printf(&((Held *)scope)->text, "%s", text);
 }
 
-/* A run without the emitter would not know the target. */
-static void inherit_settings(const Cc *cc, Run *run, bool has_emitter) {
+static void add_settings(const Cc *cc, Run *run, bool has_emitter) {
     static const char *const keys[] = {MTLC_SETTING_TARGET, MTLC_SETTING_CPU,
                                        MTLC_SETTING_FEATURES};
+    /* A run without the emitter would not know the target. */
     for (size_t i = 0; i < COUNT_OF(keys) && !has_emitter; i++)
-        if (pairs_get(&survey_of(cc)->settings, keys[i]))
-            VEC_PUSH(run->settings, (Pair){keys[i], pairs_get(&survey_of(cc)->settings, keys[i])});
+        if (pairs_get(&cc->survey->settings, keys[i]))
+            VEC_PUSH(run->settings, (Pair){keys[i], pairs_get(&cc->survey->settings, keys[i])});
     /* Nobody is surprised that -O0 turns off passes that they did not ask for. */
-    if (!cc->user_chose_pipeline)
-        VEC_PUSH(run->settings, (Pair){"optnone_expected", "yes"});
+    VEC_PUSH(run->settings,
+             (Pair){PROPERTY_OPTNONE, cc->user_chose_pipeline ? "source" : "reported"});
+    VEC_PUSH(run->settings, (Pair){"flags_checked", "yes"});
 }
 
-/* `output` replaces the request's once the stages are done. */
-static ExitCode perform(Cc *cc, Goal goal, bool has_sources, const char *output) {
+/* Checks the latest request. Its warnings are dropped, since a real run will give them. */
+static bool check_only(Cc *cc, Goal goal) {
+    cc->runs.items[cc->runs.count - 1]->request.check_only = true;
+    Run *run = run_start(cc);
+    Held held = {.scope.take = hold};
+    DiagScope *outer = diag_enter(&held.scope);
+    add_settings(cc, run, true);
+    bool ok = pipeline_read(run) && steps_fit(run, goal, true) && plan_check(run);
+    diag_enter(outer);
+    if (!ok)
+        diag_relay(buffer_text(&held.text));
+    free(held.text.data);
+    return ok;
+}
+
+bool runs_survey(Cc *cc) {
+    Request *request = request_create(cc, "/dev/null");
+    VEC_PUSH(request->inputs, "survey.o");
+    cc->survey = &cc->runs.items[cc->runs.count - 1]->run;
+    return check_only(cc, GOAL_LINK);
+}
+
+static bool has_level_param(Cc *cc, const Run *run) {
+    const Node *root = document_read(&cc->pool, run->pipeline_path, NOWHERE);
+    return node_get(node_get(root, "params"), LEVEL_PARAM) &&
+           !pairs_get(&cc->common.params, LEVEL_PARAM);
+}
+
+/* This run is never planned. It has the pipeline's steps and the command's own words, and so a key
+ * that can be had without asking clang what they mean. */
+bool runs_recall(Cc *cc, ExitCode *code) {
+    if (!cc->common.cache)
+        return false;
+    Request *request = request_create(cc, NULL);
+    VEC_PUSH(request->inputs, "");
+    VEC_PUSH(request->flags, pool_printf(&cc->pool, "cc %d %d %s", cc->is_cxx,
+                                         cc->user_chose_pipeline, request->pipeline));
+    for (size_t i = 0; i < cc->words.count; i++)
+        VEC_PUSH(request->flags, cc->words.items[i]);
+    Run *run = run_start(cc);
+    if (!pipeline_read(run))
+        return true;
+    if (has_level_param(cc, run))
+        return false;
+    cc->recall = run;
+    return process_recall(run, code);
+}
+
+/* Whether the command is nothing but the job's run, which reads and writes no scratch file. */
+static bool is_whole_command(const Cc *cc, const Job *job) {
+    for (size_t i = 0; i < cc->jobs.count; i++)
+        if ((&cc->jobs.items[i] != job && !cc->jobs.items[i].deferred) ||
+            text_equals(cc->jobs.items[i].input, "-"))
+            return false;
+    return !arguments_find(cc, "-v") && !arguments_find(cc, "-MJ") && !arguments_instrument(cc);
+}
+
+/* The job's output replaces the request's once the stages are done. */
+static ExitCode perform(Cc *cc, const Job *job, bool has_sources) {
+    const Goal goal = job->goal;
     Run *run = run_start(cc);
     bool checked = pipeline_read(run) && steps_fit(run, goal, has_sources);
-    inherit_settings(cc, run, has_sources && goal != GOAL_IR && goal != GOAL_BITCODE);
+    add_settings(cc, run, has_sources && goal != GOAL_IR && goal != GOAL_BITCODE);
     checked = checked && plan_check(run);
     if (run->replay.module_id)
         return process_replay(run, checked);
     if (!checked)
         return EXIT_USAGE;
+    if (run->cache && cc->recall && cc->recall->cache && is_whole_command(cc, job) &&
+        run->request->output == job->output) {
+        run->cache->shortcut_key = cc->recall->cache->shortcut_key;
+        run->cache->wants_shortcut = cc->recall->cache->wants_shortcut;
+    }
     bool ok = plan_check_inputs(run) && process_schedule(run);
-    VEC_PUSH(run->settings, (Pair){MTLC_SETTING_OUTPUT, output});
+    VEC_PUSH(run->settings, (Pair){MTLC_SETTING_OUTPUT, job->output});
     ExitCode code = process_conclude(run, ok);
     run_reset(run);
     return code;
@@ -72,9 +135,7 @@ static ExitCode perform(Cc *cc, Goal goal, bool has_sources, const char *output)
 
 static void add_level(Cc *cc, Request *request, const Job *job) {
     static const Pair others[] = {{"Og", "O1"}, {"Ofast", "O3"}};
-    const Node *root = document_read(&cc->pool, survey_of(cc)->pipeline_path, NOWHERE);
-    if (!node_get(node_get(root, "params"), LEVEL_PARAM) ||
-        pairs_get(&request->params, LEVEL_PARAM))
+    if (!has_level_param(cc, cc->survey))
         return;
     const char *level = "O2";
     for (size_t i = 0; i < job->words.count; i++)
@@ -97,31 +158,30 @@ static const char *language_of(const Job *job) {
     return words_contain(is_cxx ? CXX_ENDINGS : ".c .i", ending) ? NULL : language;
 }
 
-static void add_prerequisite(Cc *cc, Strings *flags, const char *path) {
-    if (path && *path)
-        VEC_PUSH(*flags, pool_printf(&cc->pool, "-Xclang=-fdepfile-entry=%s",
-                                     render_absolute(&cc->pool, path)));
+static void add_prerequisite(Cc *cc, Strings *flags, const char *prefix, const char *path) {
+    VEC_PUSH(*flags, pool_printf(&cc->pool, "%s-fdepfile-entry=%s", prefix,
+                                 render_absolute(&cc->pool, path)));
 }
 
 /* With the user's pipeline and plugins among an object's prerequisites, make sees them change. */
-static void add_pipeline_prerequisites(Cc *cc, Strings *flags) {
-    const Run *survey = survey_of(cc);
+static void add_pipeline_prerequisites(Cc *cc, Strings *flags, const char *prefix) {
+    const Run *survey = cc->survey;
     const char *native = loader_find_pipeline(&cc->pool, "native");
     const char *shipped = native ? path_directory(&cc->pool, native) : "";
     for (size_t i = 0; i <= survey->steps.count; i++) {
         const Step *step = i ? survey->steps.items[i - 1] : NULL;
         const char *file = step ? step->where.file : survey->pipeline_path;
         if (file && !text_equals(path_directory(&cc->pool, file), shipped))
-            add_prerequisite(cc, flags, file);
+            add_prerequisite(cc, flags, prefix, file);
         if (!step)
             continue;
         if (!step->plugin->shipped)
-            add_prerequisite(cc, flags, step->plugin->path);
+            add_prerequisite(cc, flags, prefix, step->plugin->path);
         const MtlcOption *options = step->plugin->stage.options;
         for (size_t j = 0; options && options[j].name; j++)
             for (const char *const *path = step->options[j].list;
                  options[j].type == MTLC_OPTION_PATHS && *path; path++)
-                add_prerequisite(cc, flags, *path);
+                add_prerequisite(cc, flags, prefix, *path);
     }
 }
 
@@ -137,7 +197,7 @@ static void add_dependency_flags(Cc *cc, Strings *flags, const Job *job) {
             VEC_PUSH(*flags, job->words.items[i + 1]);
         }
     }
-    add_pipeline_prerequisites(cc, flags);
+    add_pipeline_prerequisites(cc, flags, "-Xclang=");
 }
 
 /* The driver has printed its own share of -v. */
@@ -146,26 +206,50 @@ static void add_verbosity(const Cc *cc, Strings *flags) {
         VEC_PUSH(*flags, "-Xclang=-v");
 }
 
+static Request *compile_request(Cc *cc, const Job *job, const char *input) {
+    Request *request = request_create(cc, job->output);
+    VEC_PUSH(request->inputs, input);
+    for (size_t i = 0; i < cc->arguments.count; i++)
+        if (cc->arguments.items[i].role == ROLE_FLAG)
+            arguments_add_words(cc, &cc->arguments.items[i], &request->flags);
+    VEC_PUSH(request->flags, "-c");
+    add_level(cc, request, job);
+    return request;
+}
+
+/* The front end stage cannot add instrumentation, so clang makes the IR and the pipeline takes it
+ * from there. The stage still gets to refuse the other flags. */
+static ExitCode compile_instrumented(Cc *cc, const Job *job) {
+    compile_request(cc, job,
+                    pool_printf(&cc->pool, "sample%s",
+                                text_starts_with(job_value(job, "-x"), "c++") ? ".cpp" : ".c"));
+    if (!check_only(cc, job->goal))
+        return EXIT_USAGE;
+    Strings prerequisites = {0};
+    add_pipeline_prerequisites(cc, &prerequisites, "");
+    const char *bitcode = job_instrument(cc, job, &prerequisites);
+    free(prerequisites.items);
+    if (!bitcode)
+        return EXIT_FAILED;
+    compile_request(cc, job, bitcode);
+    return perform(cc, job, true);
+}
+
 ExitCode runs_compile(Cc *cc, const Job *job) {
+    if (arguments_instrument(cc))
+        return compile_instrumented(cc, job);
     const char *input = job_input_file(cc, job);
     if (!input)
         return EXIT_FAILED;
-    Request *request = request_create(cc, job->output);
-    Strings *flags = &request->flags;
-    VEC_PUSH(request->inputs, input);
+    Strings *flags = &compile_request(cc, job, input)->flags;
     /* Quoted includes start from the folder of the file, and a copy lies elsewhere. */
     if (input != job->input)
         VEC_PUSH(*flags, "-iquote.");
-    for (size_t i = 0; i < cc->arguments.count; i++)
-        if (cc->arguments.items[i].role == ROLE_FLAG)
-            arguments_add_words(cc, &cc->arguments.items[i], flags);
-    VEC_PUSH(*flags, "-c");
     if (language_of(job))
         VEC_PUSH(*flags, pool_printf(&cc->pool, "-x%s", language_of(job)));
     add_dependency_flags(cc, flags, job);
     add_verbosity(cc, flags);
-    add_level(cc, request, job);
-    return perform(cc, job->goal, true, job->output);
+    return perform(cc, job, true);
 }
 
 /* ---- Linking -------------------------------------------------------------------------------- */
@@ -181,7 +265,8 @@ static Job *last_job_of(const Cc *cc, const Argument *file) {
 /* `link` puts a run's inputs before all its flags, and one set of flags serves them all. So sources
  * can share its run, and its threads, only while they come first and need no flags of their own. */
 void runs_defer_to_link(Cc *cc) {
-    if (cc->jobs.count == 0 || cc->jobs.items[cc->jobs.count - 1].goal != GOAL_LINK)
+    if (cc->jobs.count == 0 || cc->jobs.items[cc->jobs.count - 1].goal != GOAL_LINK ||
+        arguments_instrument(cc))
         return;
     for (size_t i = 0; i < cc->arguments.count; i++) {
         const Argument *argument = &cc->arguments.items[i];
@@ -207,23 +292,38 @@ static void add_file(Cc *cc, Request *request, const Argument *file) {
     }
 }
 
+/* Projects are written for GNU ld, which allows two things that lld by default does not. */
+static void add_leniency(const Job *job, Strings *flags) {
+    if (!text_ends_with(job->words.items[0], "ld.lld") || !job_value(job, "--eh-frame-hdr"))
+        return;
+    for (size_t i = 0; i < job->words.count; i++) {
+        if (strstr(job->words.items[i], "-version-script"))
+            VEC_PUSH(*flags, "-Wl,--undefined-version");
+        if (text_ends_with(job->words.items[i], "-gc-sections"))
+            VEC_PUSH(*flags, "-Wl,-z,nostart-stop-gc");
+    }
+}
+
+static const char *empty_archive(Pool *pool) {
+    const char *self = pool_adopt(pool, realpath("/proc/self/exe", NULL));
+    const char *root = self ? path_directory(pool, path_directory(pool, self)) : ".";
+    return path_resolve(pool, root, MTLC_LIBRARY_DIR "/empty.a");
+}
+
 ExitCode runs_link(Cc *cc, const Job *job) {
-    static const char empty_archive[] = "!<arch>\n";
     /* `link` would take a name such as probe.o for the wish to make an object. */
-    bool misleading = path_is_linker_input(job->output) && !arguments_find(cc, "-shared");
+    bool misleading = cc->tools.path_is_linker_input(job->output) && !arguments_find(cc, "-shared");
     Request *request = request_create(cc, misleading ? pool_printf(&cc->pool, "%s.out", job->output)
                                                      : job->output);
     Strings *flags = &request->flags;
     if (cc->is_cxx)
         VEC_PUSH(*flags, "--driver-mode=g++");
-    /* Projects are written for GNU ld, which is more lenient than lld in these two things. */
-    if (text_ends_with(job->words.items[0], "ld.lld") && job_value(job, "--eh-frame-hdr"))
-        VEC_PUSH(*flags, "-Wl,--undefined-version,-z,nostart-stop-gc");
+    add_leniency(job, flags);
     for (size_t i = 0; i < cc->arguments.count; i++) {
         const Argument *argument = &cc->arguments.items[i];
         if (argument->role == ROLE_FILE)
             add_file(cc, request, argument);
-        else if (argument->role == ROLE_FLAG || argument->role == ROLE_LINKER)
+        else if (argument->role != ROLE_DRIVER && argument->role != ROLE_OURS)
             arguments_add_words(cc, argument, flags);
     }
     add_verbosity(cc, flags);
@@ -232,12 +332,11 @@ ExitCode runs_link(Cc *cc, const Job *job) {
      * input. */
     bool has_sources = request->inputs.count > 0;
     if (!has_sources)
-        VEC_PUSH(request->inputs,
-                 scratch_create(cc, "empty.a", (MtlcBytes){empty_archive, strlen(empty_archive)}));
-    ExitCode code = EXIT_FAILED;
-    if (request->inputs.items[0])
-        code = perform(cc, GOAL_LINK, has_sources, job->output);
-    return code;
+        VEC_PUSH(request->inputs, empty_archive(&cc->pool));
+    /* No later command would have the same scratch files. */
+    if (!is_whole_command(cc, job))
+        request->cache = NULL;
+    return perform(cc, job, has_sources);
 }
 
 void runs_destroy(Cc *cc) {

@@ -12,6 +12,9 @@ bool process_parse_jobs(const char *what, const char *value, size_t *jobs);
 /* Reads NAME=VALUE, which the user gave as `what`, into the request. False after an error. */
 bool process_parse_param(const char *what, const char *value, Pool *pool, Request *request);
 
+/* Makes small links faster. Only for a process that does one run at a time. */
+void process_embed_linker(void);
+
 /* Between pipeline_read and plan_check. True if the run is over, with `code`: the cache had all of
  * it, and its output is written. */
 bool process_recall(Run *run, ExitCode *code);

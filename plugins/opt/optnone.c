@@ -22,6 +22,9 @@ void optnone_resolve(const MtlcHost *host, MtlcModule *module) {
 
     const char *policy = host->option_string(host, "optnone");
     const char *known = host->module_property(module, PROPERTY_OPTNONE);
+    /* As a setting, it speaks for every module of the run. */
+    if (!text_equals(known, "reported") && marked.count && host->setting(host, PROPERTY_OPTNONE))
+        known = host->setting(host, PROPERTY_OPTNONE);
     if (text_equals(policy, "strip") ||
         (text_equals(policy, "auto") && marked.count && !known && came_from_o0(ir))) {
         for (size_t i = 0; i < marked.count; i++) {
@@ -29,7 +32,7 @@ void optnone_resolve(const MtlcHost *host, MtlcModule *module) {
             ir_set_attribute(marked.items[i], "noinline", false);
         }
     } else if (marked.count && !text_equals(known, "reported") &&
-               !flags_switch(host, "-w", "", false) && !host->setting(host, "optnone_expected")) {
+               !flags_switch(host, "-w", "", false)) {
         Pool pool = {0};
         host->warning(host,
                       "passes skip '%s'%s, marked optnone by -O0 or an attribute; the option "

@@ -261,7 +261,7 @@ ExitCode switches_build(Run *run, const Order *order) {
         *cut.replacement = '\0';
     }
     run->request = request;
-    signals_install(run, NULL);
+    process_embed_linker();
     log_fd = open(order->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (log_fd < 0 || !pipeline_read(run))
         return EXIT_USAGE;

@@ -158,13 +158,15 @@ static const char *language_of(const Job *job) {
     return words_contain(is_cxx ? CXX_ENDINGS : ".c .i", ending) ? NULL : language;
 }
 
-static void add_prerequisite(Cc *cc, Strings *flags, const char *prefix, const char *path) {
-    VEC_PUSH(*flags, pool_printf(&cc->pool, "%s-fdepfile-entry=%s", prefix,
-                                 render_absolute(&cc->pool, path)));
+/* For `clang -cc1`, or else for the driver, where -Xclang would keep the file out of the cache. */
+static void add_prerequisite(Cc *cc, Strings *flags, bool for_driver, const char *path) {
+    path = render_absolute(&cc->pool, path);
+    const char *prefix = !for_driver ? "" : strchr(path, ',') ? "-Xclang=" : "-Wp,";
+    VEC_PUSH(*flags, pool_printf(&cc->pool, "%s-fdepfile-entry=%s", prefix, path));
 }
 
 /* With the user's pipeline and plugins among an object's prerequisites, make sees them change. */
-static void add_pipeline_prerequisites(Cc *cc, Strings *flags, const char *prefix) {
+static void add_pipeline_prerequisites(Cc *cc, Strings *flags, bool for_driver) {
     const Run *survey = cc->survey;
     const char *native = loader_find_pipeline(&cc->pool, "native");
     const char *shipped = native ? path_directory(&cc->pool, native) : "";
@@ -172,16 +174,16 @@ static void add_pipeline_prerequisites(Cc *cc, Strings *flags, const char *prefi
         const Step *step = i ? survey->steps.items[i - 1] : NULL;
         const char *file = step ? step->where.file : survey->pipeline_path;
         if (file && !text_equals(path_directory(&cc->pool, file), shipped))
-            add_prerequisite(cc, flags, prefix, file);
+            add_prerequisite(cc, flags, for_driver, file);
         if (!step)
             continue;
         if (!step->plugin->shipped)
-            add_prerequisite(cc, flags, prefix, step->plugin->path);
+            add_prerequisite(cc, flags, for_driver, step->plugin->path);
         const MtlcOption *options = step->plugin->stage.options;
         for (size_t j = 0; options && options[j].name; j++)
             for (const char *const *path = step->options[j].list;
                  options[j].type == MTLC_OPTION_PATHS && *path; path++)
-                add_prerequisite(cc, flags, prefix, *path);
+                add_prerequisite(cc, flags, for_driver, *path);
     }
 }
 
@@ -197,7 +199,7 @@ static void add_dependency_flags(Cc *cc, Strings *flags, const Job *job) {
             VEC_PUSH(*flags, job->words.items[i + 1]);
         }
     }
-    add_pipeline_prerequisites(cc, flags, "-Xclang=");
+    add_pipeline_prerequisites(cc, flags, true);
 }
 
 /* The driver has printed its own share of -v. */
@@ -226,7 +228,7 @@ static ExitCode compile_instrumented(Cc *cc, const Job *job) {
     if (!check_only(cc, job->goal))
         return EXIT_USAGE;
     Strings prerequisites = {0};
-    add_pipeline_prerequisites(cc, &prerequisites, "");
+    add_pipeline_prerequisites(cc, &prerequisites, false);
     const char *bitcode = job_instrument(cc, job, &prerequisites);
     free(prerequisites.items);
     if (!bitcode)

@@ -18,6 +18,7 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
     /* Traces and dumps are of one variant, which pipeline_read asks for. */
     if (sweep_is_needed(run, &command->sweep) && !command->trace && !request->dump_after.count)
         return sweep_run(run, &command->sweep, text);
+    process_embed_linker();
     ExitCode code = EXIT_USAGE;
     /* Times and results are given by step, which takes a plan. */
     bool by_step = command->time || command->trace || command->sweep.results.count;

@@ -14,12 +14,12 @@
 #define X86_LAYOUT "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 
 static const struct {
-    const char *optimizer, *emitter, *effort;
+    const char *optimizer, *effort;
 } levels[MAX_LEVEL + 1] = {
-    {NULL, "api/x86-quick", "O0"},
-    {"api/optimize-2", "api/x86-quick", "O1"},
-    {"api/optimize-2", "api/x86-llvm", "O2"},
-    {"api/optimize-3", "api/x86-llvm", "O3"},
+    {NULL, "O0"},
+    {"optimize-quick", "O1"},
+    {"api/optimize-2", "O2"},
+    {"api/optimize-3", "O3"},
 };
 
 static int clamp_level(int level) {
@@ -128,12 +128,12 @@ MtlcBytes *pipeline_make_object(Job *job, MtlcModule *module) {
         return NULL;
     int level = emit_level(job, module);
     const Pair params[] = {{"level", levels[level].effort}, {0}};
-    /* A copy would take longer than the quick back end does. LLVM's back end changes what it is
-     * given, and is where debug information and IR from elsewhere may end up. */
-    if (level <= 1 && module->program && !module->program->places.count)
-        return run_in_place(job, module, levels[level].emitter, params);
-    return run_on(job, unit_copy_ir(module, false), levels[level].emitter, levels[level].effort,
-                  false);
+    bool has_lines = LLVMGetNamedMetadataNumOperands(module->ir, "llvm.dbg.cu") > 0;
+    const char *emitter = level <= 1 && !has_lines ? "api/x86-quick" : "api/x86-llvm";
+    /* A copy would take longer than the quick back end does, and that only reads the module. */
+    if (level <= 1 && !has_lines && !module->foreign)
+        return run_in_place(job, module, emitter, params);
+    return run_on(job, unit_copy_ir(module, false), emitter, levels[level].effort, false);
 }
 
 static bool check_main(const MtlcModule *module) {

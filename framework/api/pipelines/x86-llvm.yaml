@@ -1,4 +1,4 @@
-description: An x86-64 object at levels 2 and 3
+description: An x86-64 object at levels 2 and 3, or with source lines
 params: {level: O2}
 flags: [-c]
 stages:

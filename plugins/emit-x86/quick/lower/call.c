@@ -284,23 +284,6 @@ static bool is_last_act(Lowering *l, LLVMValueRef call, const Shape *shape, cons
     return LLVMGetNumOperands(next) ? LLVMGetOperand(next, 0) == call : shape->part_count == 0;
 }
 
-/* Only the barrier that has no text, no operands and no results is understood. */
-static Value lower_assembly(Lowering *l, LLVMValueRef call, LLVMValueRef assembly) {
-    size_t length = 0;
-    const Shape *shape = shape_of(l, call);
-    LLVMGetInlineAsmAsmString(assembly, &length);
-    if (length || shape->part_count || LLVMGetNumArgOperands(call))
-        refuse(l, "inline assembly");
-    const char *text = LLVMGetInlineAsmConstraintString(assembly, &length);
-    for (const char **clobber =
-             pool_split(&l->pool, pool_printf(&l->pool, "%.*s", (int)length, text), ",");
-         *clobber; clobber++)
-        if (!words_contain("~{memory} ~{cc} ~{dirflag} ~{fpsr} ~{flags}", *clobber))
-            refuse(l, "inline assembly");
-    add(l, (Ins){.op = OP_BARRIER});
-    return (Value){shape, 0};
-}
-
 static void merge_passing(Passing *passing, Passing declared) {
     passing->zero_extend |= declared.zero_extend;
     passing->sign_extend |= declared.sign_extend;

@@ -26,7 +26,7 @@ static LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from, uns
 static void copy_into_phis(Lowering *l, const Edge *edge) {
     l->transfers.count = 0;
     Reg low = UINT32_MAX;
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(l->nodes.items[edge->to].block);
+    for (LLVMValueRef phi = l->nodes.items[edge->to].first;
          LLVMGetInstructionOpcode(phi) == LLVMPHI; phi = LLVMGetNextInstruction(phi)) {
         if (!slot_of(l, phi)->key)
             define(l, phi, value_fresh(l, shape_of(l, phi)));
@@ -76,7 +76,7 @@ static int64_t clause_number(Lowering *l, LLVMValueRef clause) {
 }
 
 static void prepare_pad(Lowering *l, Node *pad) {
-    LLVMValueRef instruction = LLVMGetFirstInstruction(pad->block);
+    LLVMValueRef instruction = pad->first;
     while (LLVMGetInstructionOpcode(instruction) == LLVMPHI)
         instruction = LLVMGetNextInstruction(instruction);
     if (LLVMGetInstructionOpcode(instruction) != LLVMLandingPad)

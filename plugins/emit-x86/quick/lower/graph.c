@@ -9,22 +9,59 @@
 #define LEAST_FREQUENCY 1e-4F
 #define MOST_FREQUENCY 1e9F
 #define LOOP_EFFORT 64 /* steps for each edge, in finding loops */
-#define VALUES_PER_BLOCK 10
+#define LISTS_AT_ONCE 32
+
+/* An instruction's operands lie before it. */
+static void prefetch_instruction(LLVMValueRef instruction) {
+    __builtin_prefetch((const char *)instruction - 56);
+    __builtin_prefetch(instruction);
+    __builtin_prefetch((const char *)instruction + 56);
+}
+
+/* Following one list waits for memory at every step, so the blocks' lists take turns. That brings
+ * the instructions into the cache several times sooner than lowering them would. */
+static size_t count_instructions(Lowering *l) {
+    size_t count = 0;
+    for (size_t first = 0; first < l->nodes.count; first += LISTS_AT_ONCE) {
+        LLVMValueRef next[LISTS_AT_ONCE];
+        size_t lists = 0;
+        for (; lists < LISTS_AT_ONCE && first + lists < l->nodes.count; lists++)
+            next[lists] = l->nodes.items[first + lists].first;
+        while (lists) {
+            size_t left = 0;
+            for (size_t i = 0; i < lists; i++) {
+                next[left] = LLVMGetNextInstruction(next[i]);
+                prefetch_instruction(next[left] ? next[left] : l->source);
+                left += next[left] != NULL;
+            }
+            count += lists;
+            lists = left;
+        }
+    }
+    return count;
+}
 
 static void add_nodes(Lowering *l) {
     l->nodes.count = l->taken.count = 0;
-    FOR_EACH_BLOCK (block, l->source)
-        *APPEND(l->nodes) = (Node){
-            .block = block, .incoming = NO_NODE, .rank = NO_NODE, .loop = NO_NODE, .mark = NO_NODE};
-    values_reset(l, VALUES_PER_BLOCK * l->nodes.count + 24);
+    FOR_EACH_BLOCK (block, l->source) {
+        Node *node = APPEND(l->nodes);
+        *node = (Node){.block = block,
+                       .first = LLVMGetFirstInstruction(block),
+                       .last = LLVMGetLastInstruction(block),
+                       .incoming = NO_NODE,
+                       .rank = NO_NODE,
+                       .loop = NO_NODE,
+                       .mark = NO_NODE,
+                       .address = (uint32_t)l->nodes.count - 1};
+        prefetch_instruction(node->first);
+        prefetch_instruction(node->last);
+    }
+    values_reset(l, count_instructions(l) + l->nodes.count);
     RESET(l->function.labels, l->nodes.count);
     for (uint32_t i = 0; i < l->nodes.count; i++) {
         Node *node = &l->nodes.items[i];
         define(l, node->block, (Value){.reg = i});
-        node->address = i;
-        node->last = LLVMGetLastInstruction(node->block);
-        LLVMValueRef first = LLVMGetFirstInstruction(node->block);
-        node->has_phis = LLVMGetInstructionOpcode(first) == LLVMPHI;
+        node->has_phis = LLVMGetInstructionOpcode(node->first) == LLVMPHI;
     }
 }
 
@@ -111,16 +148,19 @@ static void order_nodes(Lowering *l) {
         Node *node = &nodes[stack[depth - 1]];
         if (node->rank == node->first_edge) {
             node->cold |= only_leads_to_cold(l, node);
+            node->on_stack = false;
             order[count++] = stack[--depth];
             continue;
         }
         Edge *edge = &l->edges.items[--node->rank];
         uint32_t to = edge->to;
+        nodes[to].is_head |= nodes[to].on_stack;
         edge->next_incoming = nodes[to].incoming;
         nodes[to].incoming = node->rank;
         if (nodes[to].rank == NO_NODE) {
             add_edges(l, to);
             nodes[to].rank = nodes[to].end_edge;
+            nodes[to].on_stack = true;
             stack[depth++] = to;
         }
     }
@@ -144,7 +184,7 @@ static Edge *edge_at(const Lowering *l, uint32_t index) {
     return index == NO_NODE ? NULL : &l->edges.items[index];
 }
 
-/* Walks up from the edges that lead back to `head`, if there are any. */
+/* Walks up from the edges that lead back to `head`. */
 static void find_loop(Lowering *l, uint32_t head, int64_t *effort) {
     Node *nodes = l->nodes.items;
     size_t depth = 0;
@@ -156,7 +196,6 @@ static void find_loop(Lowering *l, uint32_t head, int64_t *effort) {
             --*effort;
             if (from->rank < nodes[head].rank)
                 continue;
-            nodes[head].is_head = true;
             if (from->mark == head)
                 continue;
             from->mark = head;
@@ -166,7 +205,7 @@ static void find_loop(Lowering *l, uint32_t head, int64_t *effort) {
             l->stack.items[depth++] = edge->from;
         }
     }
-    nodes[head].depth += nodes[head].is_head;
+    nodes[head].depth++;
 }
 
 static float share_of(const Lowering *l, const Edge *edge) {
@@ -182,6 +221,10 @@ static uint32_t loops_left(const Lowering *l, const Edge *edge) {
 
 /* Edges that stay in the loop share the block's frequency. One that leaves is taken once. */
 static void spread_frequency(Lowering *l, const Node *node) {
+    if (node->end_edge - node->first_edge == 1 && !loops_left(l, &l->edges.items[node->first_edge])) {
+        l->edges.items[node->first_edge].frequency = node->frequency;
+        return;
+    }
     float shares = 0;
     for (uint32_t i = node->first_edge; i < node->end_edge; i++)
         shares += loops_left(l, &l->edges.items[i]) ? 0 : share_of(l, &l->edges.items[i]);
@@ -212,7 +255,7 @@ static void estimate_frequency(Lowering *l, Node *node) {
 
 /* Phis of one block nearly always list their blocks in one order, so the first phi's is noted. */
 static void find_phi_indices(Lowering *l, const Node *node) {
-    LLVMValueRef phi = LLVMGetFirstInstruction(node->block);
+    LLVMValueRef phi = node->first;
     for (unsigned i = LLVMCountIncoming(phi); i-- > 0;)
         l->nodes.items[node_of(l, LLVMGetIncomingBlock(phi, i))].mark = i;
     FOR_EACH_EDGE (edge, l, node)
@@ -224,7 +267,8 @@ void graph_build(Lowering *l) {
     order_nodes(l);
     int64_t effort = LOOP_EFFORT * (int64_t)l->edges.count;
     for (size_t i = l->order.count; i-- > 1 && effort > 0;)
-        find_loop(l, l->order.items[i], &effort);
+        if (l->nodes.items[l->order.items[i]].is_head)
+            find_loop(l, l->order.items[i], &effort);
     for (size_t i = 0; i < l->order.count; i++) {
         Node *node = &l->nodes.items[l->order.items[i]];
         estimate_frequency(l, node);

@@ -160,7 +160,7 @@ static void lower_node(Lowering *l) {
     node_begin(l);
     if (l->node == 0)
         lower_entry(l);
-    LLVMValueRef instruction = LLVMGetFirstInstruction(node->block);
+    LLVMValueRef instruction = node->first;
     for (; instruction != node->last; instruction = LLVMGetNextInstruction(instruction)) {
         l->instruction = instruction;
         Value value = lower_operation(l, instruction, LLVMGetInstructionOpcode(instruction));

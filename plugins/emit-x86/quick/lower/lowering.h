@@ -92,7 +92,7 @@ typedef struct {
 /* A block of the IR. Its index is also its label. */
 typedef struct {
     LLVMBasicBlockRef block;
-    LLVMValueRef last;
+    LLVMValueRef first, last;
     uint32_t first_edge, end_edge;
     uint32_t incoming; /* the first of a list of edges, or NO_NODE */
     uint32_t rank;     /* in reverse postorder; NO_NODE if it cannot be reached */
@@ -103,7 +103,7 @@ typedef struct {
     uint32_t action;
     Reg exception, selector; /* of a landing pad */
     float frequency;
-    bool has_phis, is_pad, is_head, holds_loop, cold;
+    bool has_phis, is_pad, is_head, holds_loop, cold, on_stack;
 } Node;
 
 /* There is one for each distinct successor. */
@@ -236,7 +236,7 @@ const Attributes *attributes_of(Lowering *l, LLVMValueRef function_or_call, bool
 
 /* values.c */
 void values_reset(Lowering *l, size_t expected);
-void define(Lowering *l, const void *key, Value value);
+void values_grow(Lowering *l);
 Value constant_lower(Lowering *l, LLVMValueRef constant);
 Value value_gather(Lowering *l, const Shape *shape, const Reg *parts);
 /* New registers that may be written more than once. */
@@ -252,6 +252,12 @@ static inline Slot *slot_of(const Lowering *l, const void *key) {
         if (slot->key == key || !slot->key)
             return slot;
     }
+}
+
+static inline void define(Lowering *l, const void *key, Value value) {
+    if (2 * ++l->slots_used > l->slot_mask)
+        values_grow(l);
+    *slot_of(l, key) = (Slot){key, value};
 }
 
 static inline Value value_of(Lowering *l, LLVMValueRef value) {
@@ -463,6 +469,9 @@ void lower_return(Lowering *l, LLVMValueRef instruction);
 Value call_library(Lowering *l, const char *name, const Shape *result, const Value *arguments,
                    unsigned count);
 void start_variadic(Lowering *l, Reg list);
+
+/* assembly.c */
+Value lower_assembly(Lowering *l, LLVMValueRef call, LLVMValueRef assembly);
 
 /* intrinsic.c */
 /* What llvm.is.constant answers. */

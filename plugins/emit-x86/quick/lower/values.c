@@ -16,7 +16,7 @@ void values_reset(Lowering *l, size_t expected) {
     l->slots_used = 0;
 }
 
-static void values_grow(Lowering *l) {
+void values_grow(Lowering *l) {
     Slot *old = l->slots;
     size_t count = l->slot_mask + 1, used = l->slots_used;
     l->slots = NULL;
@@ -27,12 +27,6 @@ static void values_grow(Lowering *l) {
             *slot_of(l, old[i].key) = old[i];
     l->slots_used = used;
     free(old);
-}
-
-void define(Lowering *l, const void *key, Value value) {
-    if (2 * ++l->slots_used > l->slot_mask)
-        values_grow(l);
-    *slot_of(l, key) = (Slot){key, value};
 }
 
 Value value_gather(Lowering *l, const Shape *shape, const Reg *parts) {

@@ -17,9 +17,12 @@ typedef struct {
     uint32_t barrier; /* the next instruction that may write memory */
 } Sweep;
 
+/* There is room: no instruction adds more than one range for each of its registers. */
 static void add_range(Sweep *sweep, Register *reg, uint32_t from, uint32_t to, bool live_in) {
-    *APPEND(sweep->allocator->ranges) = (Range){from, to, reg->ranges, sweep->block, live_in};
-    reg->ranges = (uint32_t)sweep->allocator->ranges.count - 1;
+    uint32_t added = (uint32_t)sweep->allocator->ranges.count++;
+    sweep->allocator->ranges.items[added] = (Range){from, to, reg->ranges, sweep->block, live_in};
+    reg->ranges = added;
+    reg->open_ranges += live_in;
 }
 
 /* The range from the start of this block to a use that the sweep has passed, if there is one. */
@@ -28,13 +31,14 @@ static Range *open_range(Sweep *sweep, const Register *reg) {
     return range->live_in && range->block == sweep->block ? range : NULL;
 }
 
+static inline uint32_t physical_bit(Reg id) {
+    return (uint32_t)(id - RAX < FIRST_VIRTUAL - RAX) << (id & 31);
+}
+
 static inline void note_use(Sweep *sweep, Reg id, uint32_t at) {
     Register *reg = &sweep->regs[id];
-    if (reg->home != HOME_VIRTUAL) {
-        if (reg->home == HOME_REGISTER)
-            sweep->live |= BIT(id);
+    if (reg->home != HOME_VIRTUAL)
         return;
-    }
     reg->weight += sweep->frequency;
     Range *range = open_range(sweep, reg);
     if (!range)
@@ -51,19 +55,17 @@ static void note_definition(Sweep *sweep, Register *reg, uint32_t at) {
     } else {
         range->from = at;
         range->live_in = false;
+        reg->open_ranges--;
     }
 }
 
 static void note_hint(Register *reg, Reg other) {
-    if (reg->hint)
-        reg->other_hint = other;
-    else
-        reg->hint = other;
+    *(reg->hint ? &reg->other_hint : &reg->hint) = other;
 }
 
 static void note_hints(Sweep *sweep, const Ins *ins) {
     Register *d = &sweep->regs[ins->d], *a = &sweep->regs[ins->a];
-    if (!ins->d || a->home > HOME_REGISTER || a->xmm != d->xmm)
+    if (a->home > HOME_REGISTER || a->xmm != d->xmm)
         return;
     if (ins->op == OP_MOVE && d->home == HOME_VIRTUAL && a->home == HOME_VIRTUAL) {
         *APPEND(sweep->allocator->copies) = (Copy){ins->d, ins->a, sweep->frequency};
@@ -116,7 +118,7 @@ static bool same_address(const Sweep *sweep, const Ins *one, const Ins *other) {
 
 static void forget(Sweep *sweep, Ins *ins) {
     sweep->regs[ins->d].ranges = 0;
-    sweep->regs[ins->d].uses = 0;
+    sweep->regs[ins->d].uses = sweep->regs[ins->d].open_ranges = 0;
     *ins = (Ins){.op = OP_NOP};
 }
 
@@ -177,49 +179,60 @@ static bool fold_load(Sweep *sweep, Ins *load) {
     return true;
 }
 
+static void drop(Register *regs, Ins *ins) {
+    regs[ins->a].uses--;
+    regs[ins->b].uses--;
+    regs[ins->index].uses--;
+    *ins = (Ins){.op = OP_NOP};
+}
+
+static void note_call(Sweep *sweep, uint32_t at) {
+    Allocator *allocator = sweep->allocator;
+    double later = allocator->calls.items[allocator->calls.count - 1].cost;
+    *APPEND(allocator->calls) = (CallSite){at, later + sweep->frequency};
+    allocator->calls_from.items[at]++;
+    sweep->live = 0;
+}
+
 static void sweep_block(Sweep *sweep, const Block *block) {
     Allocator *allocator = sweep->allocator;
     Register *regs = sweep->regs;
+    uint32_t *busy = allocator->busy.items, *calls_from = allocator->calls_from.items;
     bool flags_live = block->exit == EXIT_BRANCH;
-    for (uint32_t at = block->end; at-- > block->first;) {
+    for (uint32_t at = block->end - 1; at > block->first; at--) {
         Ins *ins = &sweep->function->code.items[at];
         unsigned traits = op_info[ins->op].traits;
         Register *d = &regs[ins->d];
-        uint32_t reads = 0, writes = d->home == HOME_REGISTER ? BIT(ins->d) : 0;
-        implicit_registers(ins, &reads, &writes);
-        bool is_call = ins->op == OP_CALL || ins->op == OP_TLS_CALL;
-        if (is_call) {
-            double later = allocator->calls.items[allocator->calls.count - 1].cost;
-            *APPEND(allocator->calls) = (CallSite){at, later + sweep->frequency};
-        }
-        allocator->calls_from.items[at] = (uint32_t)allocator->calls.count - 1;
-        allocator->busy.items[at] = sweep->live;
-
-        bool has_effect = (traits & EFFECT) || ins->keep, is_virtual = ins->d >= FIRST_VIRTUAL;
-        ins->sets_flags &= flags_live;
-        if (!has_effect && !ins->sets_flags && !(writes & sweep->live) &&
-            !(is_virtual && d->uses)) {
-            regs[ins->a].uses--;
-            regs[ins->b].uses--;
-            regs[ins->index].uses--;
-            *ins = (Ins){.op = OP_NOP};
+        bool is_virtual = ins->d >= FIRST_VIRTUAL, has_effect = (traits & EFFECT) | ins->keep;
+        uint32_t reads = 0, writes = physical_bit(ins->d);
+        if (traits & IMPLICIT)
+            implicit_registers(ins, &reads, &writes);
+        calls_from[at] = calls_from[at + 1];
+        busy[at] = sweep->live;
+        bool sets_flags = ins->sets_flags & flags_live;
+        if (!(has_effect | sets_flags | (writes & sweep->live) | (is_virtual & (d->uses != 0)))) {
+            drop(regs, ins);
             continue;
         }
-        if ((traits & LOADS) && ins->memory && !has_effect && is_virtual && d->uses == 1 &&
-            d->def && fold_load(sweep, ins))
+        if (((traits & LOADS) != 0) & ins->memory & !has_effect & (d->uses == 1) &&
+            fold_load(sweep, ins))
             continue;
-        if (has_effect)
-            sweep->barrier = at;
-        flags_live = (flags_live && !ins->sets_flags) || (traits & READS_FLAGS);
-        allocator->busy.items[at] |= writes;
-        sweep->live = (is_call ? 0 : sweep->live & ~writes) | reads;
+        sweep->barrier = has_effect ? at : sweep->barrier;
+        flags_live = (flags_live & !sets_flags) | ((traits & READS_FLAGS) != 0);
+        busy[at] |= writes;
+        if ((traits & IMPLICIT) && (ins->op == OP_CALL || ins->op == OP_TLS_CALL))
+            note_call(sweep, at);
+        sweep->live = (sweep->live & ~writes) | reads | physical_bit(ins->a) | physical_bit(ins->b);
         if (is_virtual)
             note_definition(sweep, d, at);
         note_use(sweep, ins->a, at);
         note_use(sweep, ins->b, at);
         note_use(sweep, ins->index, at);
-        note_hints(sweep, ins);
+        if (ins->d && ins->a)
+            note_hints(sweep, ins);
     }
+    calls_from[block->first] = calls_from[block->first + 1];
+    busy[block->first] = sweep->live;
 }
 
 static void find_predecessors(Allocator *allocator, const Function *function) {
@@ -299,16 +312,10 @@ static void extend_ranges(Allocator *allocator, const Function *function, Reg id
     relist_ranges(allocator, function, reg, low, high);
 }
 
-static bool is_live_into_block(const Allocator *allocator, const Register *reg) {
-    for (uint32_t at = reg->ranges; at; at = allocator->ranges.items[at].next)
-        if (allocator->ranges.items[at].live_in)
-            return true;
-    return false;
-}
-
 void liveness_compute(Allocator *allocator, Function *function) {
     size_t length = function->code.count, blocks = function->blocks.count;
     RESET(allocator->ranges, 1);
+    RESERVE(allocator->ranges, 4 * length + 1);
     RESET(allocator->calls, 1);
     RESERVE(allocator->busy, length);
     RESERVE(allocator->calls_from, length + 1);
@@ -328,7 +335,7 @@ void liveness_compute(Allocator *allocator, Function *function) {
     bool prepared = false;
     for (Reg id = FIRST_VIRTUAL; id < function->regs.count; id++) {
         Register *reg = &function->regs.items[id];
-        if (reg->home != HOME_VIRTUAL || !is_live_into_block(allocator, reg))
+        if (!reg->open_ranges)
             continue;
         if (!prepared) {
             find_predecessors(allocator, function);

@@ -14,10 +14,10 @@
 
 /* Like VEC_PUSH, but gives the new item's address, and is inline for the innermost loops. */
 #define APPEND(vec)                                                                                \
-    ((vec).count == (vec).capacity ? (void)RESERVE(vec, (vec).count + 1) : (void)0,                \
+    ((vec).count == (vec).capacity ? RESERVE(vec, (vec).count + 1) : (void)0,                \
      &(vec).items[(vec).count++])
-#define RESERVE(vec, needed)                                                                       \
-    ((vec).items = mem_reserve((void *)(vec).items, &(vec).capacity, needed, sizeof(*(vec).items)))
+#define RESERVE(vec, needed) \
+    ((needed) < (vec).capacity ? (void)0 : (void)((vec).items = mem_reserve((void *)(vec).items, &(vec).capacity, needed, sizeof(*(vec).items))))
 /* Makes the array `length` zeroed items. */
 #define RESET(vec, length)                                                                         \
     ((vec).count = (length), RESERVE(vec, (vec).count),                                            \
@@ -81,11 +81,13 @@ typedef struct {
     uint8_t bits; /* all bits from this one up are known to be zero */
     uint8_t reg;
     uint32_t uses;
-    uint32_t def; /* its only definition, or 0 if it has none or several */
+    uint32_t def;         /* its only definition, or 0 if it has none or several */
+    uint32_t open_ranges; /* how many of its ranges have no definition in their block */
     union {
         uint32_t symbol;
         uint32_t ranges; /* of a virtual register: where it is live */
     };
+    Reg hint, other_hint; /* it saves a move to share a home with these */
     union {
         int64_t value;
         const char *name;
@@ -94,7 +96,6 @@ typedef struct {
             Reg merged_to; /* the register that it was coalesced with */
         };
     };
-    Reg hint, other_hint; /* it saves a move to share a home with these */
 } Register;
 
 typedef struct {

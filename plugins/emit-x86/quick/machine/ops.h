@@ -38,6 +38,7 @@ enum {
     LOCKED = 1 << 9,
     MERGES = 1 << 10, /* keeps part of d, so clearing d first breaks a false dependency */
     LOADS = 1 << 11,  /* a plain load, which its only user may take over */
+    IMPLICIT = 1 << 12, /* reads or writes registers that it does not name */
 };
 
 // clang-format off
@@ -58,12 +59,12 @@ enum {
     X(NOP, "", FORM_NONE, 0, 0, 0) \
     X(LABEL, "", FORM_NONE, 0, 0, 0) \
     X(BARRIER, "", FORM_NONE, 0, 0, EFFECT) \
-    X(LANDING, "", FORM_NONE, 0, 0, EFFECT) \
+    X(LANDING, "", FORM_NONE, 0, 0, EFFECT | IMPLICIT) \
     X(MOVE, "", FORM_MOVE, 0, 0, 0) \
-    X(CALL, "", FORM_SPECIAL, 0, 0, EFFECT) \
-    X(TLS_CALL, "", FORM_SPECIAL, 0, 0, EFFECT) \
-    X(TAIL_CALL, "", FORM_SPECIAL, 0, 0, EFFECT) \
-    X(RETURN, "", FORM_SPECIAL, 0, 0, EFFECT) \
+    X(CALL, "", FORM_SPECIAL, 0, 0, EFFECT | IMPLICIT) \
+    X(TLS_CALL, "", FORM_SPECIAL, 0, 0, EFFECT | IMPLICIT) \
+    X(TAIL_CALL, "", FORM_SPECIAL, 0, 0, EFFECT | IMPLICIT) \
+    X(RETURN, "", FORM_SPECIAL, 0, 0, EFFECT | IMPLICIT) \
     X(JUMP_TABLE, "", FORM_SPECIAL, 0, 0, EFFECT) \
     X(THREAD_LOAD, "", FORM_SPECIAL, 0, 0, 0) \
     X(SET, "", FORM_SPECIAL, 0, 0, READS_FLAGS) \
@@ -86,12 +87,12 @@ enum {
     X(SAR, "sar", FORM_SHIFT, 0xd3, 7, SIZED) \
     X(NOT, "not", FORM_UNARY, 0xf7, 2, SIZED) \
     X(NEG, "neg", FORM_UNARY, 0xf7, 3, SIZED) \
-    X(MUL_WIDE, "mul", FORM_OPERAND, 0xf7, 4, SIZED) \
-    X(IMUL_WIDE, "imul", FORM_OPERAND, 0xf7, 5, SIZED) \
-    X(DIV, "div", FORM_OPERAND, 0xf7, 6, SIZED) \
-    X(IDIV, "idiv", FORM_OPERAND, 0xf7, 7, SIZED) \
-    X(CDQ, "cdq", FORM_PLAIN, 0x99, 0, 0) \
-    X(CQO, "cqo", FORM_PLAIN, 0x4899, 0, 0) \
+    X(MUL_WIDE, "mul", FORM_OPERAND, 0xf7, 4, SIZED | IMPLICIT) \
+    X(IMUL_WIDE, "imul", FORM_OPERAND, 0xf7, 5, SIZED | IMPLICIT) \
+    X(DIV, "div", FORM_OPERAND, 0xf7, 6, SIZED | IMPLICIT) \
+    X(IDIV, "idiv", FORM_OPERAND, 0xf7, 7, SIZED | IMPLICIT) \
+    X(CDQ, "cdq", FORM_PLAIN, 0x99, 0, IMPLICIT) \
+    X(CQO, "cqo", FORM_PLAIN, 0x4899, 0, IMPLICIT) \
     X(JUMP, "jmp", FORM_OPERAND, 0xff, 4, EFFECT) \
     X(LEA, "lea", FORM_READ, 0x8d, 0, SIZED) \
     X(ZERO8, "movzx", FORM_READ, 0x0fb6, 0, BYTE_RM | LOADS) \
@@ -106,7 +107,7 @@ enum {
     X(STORE, "mov", FORM_WRITE, 0x89, 0, SIZED | EFFECT) \
     X(XCHG, "xchg", FORM_UPDATE, 0x87, 0, SIZED | EFFECT) \
     X(XADD, "xadd", FORM_UPDATE, 0x0fc1, 0, SIZED | EFFECT | LOCKED) \
-    X(CMPXCHG, "cmpxchg", FORM_WRITE, 0x0fb1, 0, SIZED | EFFECT | LOCKED) \
+    X(CMPXCHG, "cmpxchg", FORM_WRITE, 0x0fb1, 0, SIZED | EFFECT | LOCKED | IMPLICIT) \
     X(MFENCE, "mfence", FORM_PLAIN, 0x0faef0, 0, EFFECT) \
     X(LFENCE, "lfence", FORM_PLAIN, 0x0faee8, 0, EFFECT) \
     X(SFENCE, "sfence", FORM_PLAIN, 0x0faef8, 0, EFFECT) \

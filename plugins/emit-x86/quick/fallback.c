@@ -5,6 +5,7 @@
 #include "emit.h"
 #include "unit.h"
 
+#include <llvm-c/BitWriter.h>
 #include <string.h>
 
 typedef struct {
@@ -50,6 +51,29 @@ static uint32_t join_group(void *context, const char *signature) {
     return unit_named_group(((Fallback *)context)->unit, signature);
 }
 
+/* Whether an instruction or constant takes the address of a block that is already compiled. */
+static bool names_compiled_block(const Unit *unit, LLVMValueRef user) {
+    if (LLVMIsABlockAddress(user))
+        return map_get(&unit->block_offsets, LLVMGetBlockAddressBasicBlock(user)) != MAP_ABSENT;
+    for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+        LLVMValueRef operand = LLVMGetOperand(user, (unsigned)i);
+        if (LLVMIsConstant(operand) && !LLVMIsAGlobalValue(operand) &&
+            names_compiled_block(unit, operand))
+            return true;
+    }
+    return false;
+}
+
+static const char *why_not_apart(const Unit *unit) {
+    for (size_t i = 0; i < unit->jobs.count && unit->block_offsets.count; i++)
+        if (unit->jobs.items[i].refusal.reason)
+            FOR_EACH_BLOCK (block, unit->jobs.items[i].function)
+                FOR_EACH_INSTRUCTION (instruction, block)
+                    if (names_compiled_block(unit, instruction))
+                        return "a function that takes the address of another's label";
+    return LLVMGetFirstGlobalIFunc(unit->ir) ? "an ifunc beside functions that go to LLVM" : NULL;
+}
+
 bool unit_import_refused(Unit *unit) {
     Fallback fallback = {.unit = unit};
     for (size_t i = 0; i < unit->jobs.count; i++)
@@ -58,9 +82,8 @@ bool unit_import_refused(Unit *unit) {
     if (!fallback.refused.count)
         return true;
     LLVMMemoryBufferRef code = NULL;
-    if (LLVMGetFirstGlobalIFunc(unit->ir)) {
-        unit->refusal = "an ifunc beside functions that go to LLVM";
-    } else {
+    unit->refusal = why_not_apart(unit);
+    if (!unit->refusal) {
         LLVMModuleRef copy =
             shim_copy_module(unit->ir, &(CopyPlan){wants_definition, on_copied, &fallback});
         code = emit_generate(unit->host, copy, false);
@@ -74,4 +97,34 @@ bool unit_import_refused(Unit *unit) {
     free(fallback.refused.slots);
     free(fallback.symbols.by_hash.slots);
     return code || unit->refusal;
+}
+
+/* LLVM's cloning leaves a label's address pointing at the original, if it meets that address before
+ * the label's function. */
+static LLVMModuleRef copy_whole(const Unit *unit, bool *own_context) {
+    FOR_EACH_FUNCTION (function, unit->ir)
+        FOR_EACH_BLOCK (block, function)
+            *own_context |= shim_address_is_taken(block);
+    if (!*own_context)
+        return LLVMCloneModule(unit->ir);
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(unit->ir);
+    size_t length = 0;
+    LLVMModuleRef copy =
+        ir_load(unit->host, ir_buffer_bytes(bitcode), LLVMGetModuleIdentifier(unit->ir, &length));
+    LLVMDisposeMemoryBuffer(bitcode);
+    return copy;
+}
+
+bool unit_emit_through_llvm(const Unit *unit) {
+    bool own_context = false;
+    LLVMModuleRef copy = copy_whole(unit, &own_context);
+    if (!copy)
+        return false;
+    LLVMMemoryBufferRef code = emit_generate(unit->host, copy, false);
+    (own_context ? ir_destroy : LLVMDisposeModule)(copy);
+    if (code) {
+        unit->host->emit_saved(unit->host, NULL, ir_buffer_bytes(code));
+        LLVMDisposeMemoryBuffer(code);
+    }
+    return code != NULL;
 }

@@ -168,17 +168,6 @@ static bool report_fallbacks(const Unit *unit) {
     return !forbidden || (!count && !unit->refusal);
 }
 
-static bool emit_through_llvm(const Unit *unit) {
-    LLVMModuleRef copy = LLVMCloneModule(unit->ir);
-    LLVMMemoryBufferRef code = emit_generate(unit->host, copy, false);
-    LLVMDisposeModule(copy);
-    if (code) {
-        unit->host->emit_saved(unit->host, NULL, ir_buffer_bytes(code));
-        LLVMDisposeMemoryBuffer(code);
-    }
-    return code != NULL;
-}
-
 static bool unit_emit(Unit *unit, Crew *crew) {
     unit_add_symbols(unit);
     if (!unit->refusal)
@@ -192,7 +181,7 @@ static bool unit_emit(Unit *unit, Crew *crew) {
     if (!report_fallbacks(unit))
         return false;
     if (unit->refusal)
-        return emit_through_llvm(unit);
+        return unit_emit_through_llvm(unit);
     Buffer file = object_write(&unit->object);
     unit->host->emit_saved(unit->host, NULL, (MtlcBytes){file.data, file.size});
     free(file.data);

@@ -68,5 +68,6 @@ void unit_place_aliases(Unit *unit);
 
 /* fallback.c: false after an error. */
 bool unit_import_refused(Unit *unit);
+bool unit_emit_through_llvm(const Unit *unit);
 
 #endif

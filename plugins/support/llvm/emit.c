@@ -36,6 +36,7 @@ static bool check_known(const MtlcHost *host, const char *option, const char *wh
 
 static bool check_target_name(const MtlcHost *host, bool is_feature, const char *name) {
     Strings known = {0};
+    target_initialize(host->setting(host, MTLC_SETTING_TARGET));
     shim_each_target_name(host->setting(host, MTLC_SETTING_TARGET), is_feature, add_name, &known);
     bool ok = is_feature ? check_known(host, "features", "feature", name, &known)
                          : check_known(host, "cpu", "cpu", name, &known);
@@ -94,7 +95,6 @@ MtlcStatus emit_plan(const MtlcHost *host, const char *architecture, const char 
         triple = named;
     if (named && target_matches(named, triple))
         triple = named;
-    target_initialize(triple);
     if (host->option_bool(host, "assembly"))
         host->set_form_out(host, "assembly");
 

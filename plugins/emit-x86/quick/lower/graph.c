@@ -221,7 +221,8 @@ static uint32_t loops_left(const Lowering *l, const Edge *edge) {
 
 /* Edges that stay in the loop share the block's frequency. One that leaves is taken once. */
 static void spread_frequency(Lowering *l, const Node *node) {
-    if (node->end_edge - node->first_edge == 1 && !loops_left(l, &l->edges.items[node->first_edge])) {
+    if (node->end_edge - node->first_edge == 1 &&
+        !loops_left(l, &l->edges.items[node->first_edge])) {
         l->edges.items[node->first_edge].frequency = node->frequency;
         return;
     }

@@ -14,10 +14,13 @@
 
 /* Like VEC_PUSH, but gives the new item's address, and is inline for the innermost loops. */
 #define APPEND(vec)                                                                                \
-    ((vec).count == (vec).capacity ? RESERVE(vec, (vec).count + 1) : (void)0,                \
+    ((vec).count == (vec).capacity ? RESERVE(vec, (vec).count + 1) : (void)0,                      \
      &(vec).items[(vec).count++])
-#define RESERVE(vec, needed) \
-    ((needed) < (vec).capacity ? (void)0 : (void)((vec).items = mem_reserve((void *)(vec).items, &(vec).capacity, needed, sizeof(*(vec).items))))
+#define RESERVE(vec, needed)                                                                       \
+    ((needed) < (vec).capacity                                                                     \
+         ? (void)0                                                                                 \
+         : (void)((vec).items = mem_reserve((void *)(vec).items, &(vec).capacity, needed,          \
+                                            sizeof(*(vec).items))))
 /* Makes the array `length` zeroed items. */
 #define RESET(vec, length)                                                                         \
     ((vec).count = (length), RESERVE(vec, (vec).count),                                            \

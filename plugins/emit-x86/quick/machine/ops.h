@@ -36,8 +36,8 @@ enum {
     BYTE_RM = 1 << 7,   /* B is a byte, whatever d is */
     READS_FLAGS = 1 << 8,
     LOCKED = 1 << 9,
-    MERGES = 1 << 10, /* keeps part of d, so clearing d first breaks a false dependency */
-    LOADS = 1 << 11,  /* a plain load, which its only user may take over */
+    MERGES = 1 << 10,   /* keeps part of d, so clearing d first breaks a false dependency */
+    LOADS = 1 << 11,    /* a plain load, which its only user may take over */
     IMPLICIT = 1 << 12, /* reads or writes registers that it does not name */
 };
 

@@ -50,7 +50,8 @@ static void on_argument(void *context, const ShimArgument *parsed) {
                         .first = parsed->first});
     if (text_equals(parsed->name, "--"))
         for (size_t i = parsed->first + 1; i < cc->words.count; i++)
-            VEC_PUSH(cc->arguments, (Argument){ROLE_FILE, "", cc->words.items[i], .first = i});
+            VEC_PUSH(cc->arguments,
+                     (Argument){ROLE_FILE, "<input>", cc->words.items[i], .first = i});
 }
 
 static bool read_words(Cc *cc) {

@@ -70,6 +70,14 @@ const char *job_value(const Job *job, const char *flag) {
     return NULL;
 }
 
+/* Whether the job only has a tool print something about itself, as -Wl,--version does. */
+static bool is_question(const Cc *cc, const Job *job) {
+    const char *const *words = job->words.items;
+    return list_contains(words, "--version") || list_contains(words, "--help") ||
+           ((list_contains(words, "-v") || list_contains(words, "-V")) &&
+            !arguments_find(cc, "<input>"));
+}
+
 static Goal goal_of(const Cc *cc, const Job *job) {
     static const struct {
         const char *action;
@@ -83,8 +91,8 @@ static Goal goal_of(const Cc *cc, const Job *job) {
     if (!text_starts_with(mode, "-cc1")) {
         bool is_last = job == &cc->jobs.items[cc->jobs.count - 1];
         /* `ld -r` makes no program, so there is nothing for the steps after `link`. */
-        return is_last && !arguments_find(cc, "-c") && !arguments_find(cc, "-r") ? GOAL_LINK
-                                                                                 : GOAL_NONE;
+        bool links = is_last && !arguments_find(cc, "-c") && !arguments_find(cc, "-r");
+        return links && !is_question(cc, job) ? GOAL_LINK : GOAL_NONE;
     }
     Goal goal = GOAL_NONE;
     for (size_t i = 0; i < job->words.count && text_equals(mode, "-cc1"); i++)
@@ -254,7 +262,10 @@ bool job_run(Cc *cc, Job *job) {
     int status = cleanup_run_child(words, &printed, &cpu);
     if (status < 0)
         diag_error(NOWHERE, "cannot run '%s': %s", words[0], strerror(errno));
-    on_diagnostics(cc, buffer_text(&printed));
+    if (status == 0 && is_question(cc, job))
+        output_to_stdout((MtlcBytes){buffer_text(&printed), printed.size});
+    else
+        on_diagnostics(cc, buffer_text(&printed));
     if (status > 0 && WIFSIGNALED(status))
         diag_error(NOWHERE, "'%s' was killed (%s)", words[0], strsignal(WTERMSIG(status)));
     bool ok = status == 0 && (!result || (buffer_read_file(&bytes, result, SIZE_MAX) &&

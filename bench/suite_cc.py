@@ -13,7 +13,7 @@ PROBE_REPEATS = 8
 SOURCES = {
     "empty.c": "int main(void) { return 0; }\n",
     "probe.c": "#include <stdio.h>\n#include <string.h>\n"
-    'int main(int count, char **words) { return puts(strdup(words[count - 1])) < 0; }\n',
+    "int main(int count, char **words) { return puts(strdup(words[count - 1])) < 0; }\n",
     "CMakeLists.txt": """\
 cmake_minimum_required(VERSION 3.25)
 project(probes C)

@@ -41,6 +41,7 @@ static Cut use_reproducer(Bisector *bisector, const char *folder) {
     argv[1] = pool_printf(&bisector->pool, "%s/pipeline.yaml", folder);
     argv[2] = "--bisect";
     bisector->argv = argv;
+    bisector->order.project = false;
     return (Cut){
         .step = LAST_STEP, .module = "0", .position = ALL, .functions = ALL, .direct = true};
 }
@@ -62,7 +63,7 @@ static bool try_alone(Bisector *bisector, Call *call, MtlcModule *module, const 
 static Cut choose_trial(Bisector *bisector, const Culprit *culprit, Call *call, MtlcModule *module,
                         const char *folder) {
     char *const *argv = bisector->argv;
-    const Symptom symptom = bisector->order.symptom;
+    const Order order = bisector->order;
     Cut cut = use_reproducer(bisector, folder);
     if (culprit->cut.direct) {
         trial_build(bisector, &cut);
@@ -76,7 +77,7 @@ static Cut choose_trial(Bisector *bisector, const Culprit *culprit, Call *call, 
     if (try_alone(bisector, call, module, &cut, culprit->function))
         return cut;
     bisector->argv = argv;
-    bisector->order.symptom = symptom;
+    bisector->order = order;
     /* Positions mean nothing in another module. */
     cut = culprit->cut;
     cut.position = ALL;
@@ -97,7 +98,7 @@ static bool shrink(Bisector *bisector, Call *call, MtlcModule *module, const Cut
     VEC_PUSH(test, (Pair){0});
     bisector->order.part = PART_JUDGE;
     bisector->order.cut = *cut;
-    diag_progress("reducing the module");
+    trial_progress("reducing the module");
     bool ok = test.items[0].value && trial_post_order(bisector, bisector->order_path) &&
               assist(call, module, "reduce", test.items);
     free(test.items);
@@ -122,10 +123,13 @@ const char *reduce_culprit(Bisector *bisector, const Culprit *culprit, const cha
     if (!form)
         return NULL;
     char *const *argv = bisector->argv;
+    const Order order = bisector->order;
+    const char *colon = strchr(culprit->cut.module, ':'),
+               *id = colon ? colon + 1 : culprit->cut.module;
     call_begin(&call);
-    const char *file = path_resolve(&call.pool, folder,
-                                    reproducer_module_file(&call.pool, culprit->cut.module, form));
-    MtlcModule *module = module_create(form, file, culprit->cut.module, 0);
+    const char *file =
+        path_resolve(&call.pool, folder, reproducer_module_file(&call.pool, id, form));
+    MtlcModule *module = module_create(form, file, id, 0);
     const char *reduced = NULL;
     if (assist_load(&call, module, file)) {
         Cut cut = choose_trial(bisector, culprit, &call, module, folder);
@@ -136,5 +140,6 @@ const char *reduce_culprit(Bisector *bisector, const Culprit *culprit, const cha
     module_destroy(module);
     call_end(&call);
     bisector->argv = argv;
+    bisector->order = order;
     return reduced;
 }

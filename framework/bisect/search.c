@@ -25,8 +25,8 @@ static size_t bisect(Bisector *bisector, Culprit *culprit, const Level *level) {
     while (good + 1 + misses < bad && misses < MAX_UNKNOWN && !bisector->broken) {
         size_t inside = bad - good - 1, stride = inside > MAX_UNKNOWN ? inside / MAX_UNKNOWN : 1;
         size_t number = good + 1 + (inside / 2 + misses * stride) % inside;
-        diag_progress(pool_printf(&bisector->pool, "[trial %zu] the culprit is one of %zu %s",
-                                  bisector->trials + 1, bad - good, level->unit));
+        trial_progress(pool_printf(&bisector->pool, "[trial %zu] the culprit is one of %zu %s",
+                                   bisector->trials + 1, bad - good, level->unit));
         level->place(level, number, &cut);
         Outcome outcome = trial_judge(bisector, &cut);
         misses = outcome == UNKNOWN ? misses + 1 : 0;
@@ -82,7 +82,9 @@ static int compare_ids(const void *a, const void *b) {
 }
 
 static void find_module(Bisector *bisector, Culprit *culprit) {
-    trial_build(bisector, &culprit->cut);
+    Cut listing = culprit->cut;
+    listing.listing = true;
+    trial_build(bisector, &listing);
     Strings ids = names_logged(bisector, culprit, EVENT_ENTER);
     if (ids.count == 0)
         return;
@@ -217,6 +219,16 @@ static bool confirm(Bisector *bisector, const Culprit *culprit) {
                       "the same build both passed and failed, so the failure comes and goes");
 }
 
+static bool focus_returned(const Bisector *bisector, const Culprit *culprit) {
+    for (size_t i = 0; i < bisector->events.count; i++) {
+        const Event *event = &bisector->events.items[i];
+        if (event->kind == EVENT_RETURN && event->step == culprit->cut.step &&
+            text_equals(event->name, culprit->cut.module))
+            return true;
+    }
+    return false;
+}
+
 static bool search_by_result(Bisector *bisector, Culprit *culprit) {
     Level steps = optional_steps(bisector);
     if (steps.count == 0)
@@ -226,6 +238,13 @@ static bool search_by_result(Bisector *bisector, Culprit *culprit) {
     culprit->cut.step = steps.steps[bad - 1];
     find_module(bisector, culprit);
     size_t positions = watch_focus(bisector, culprit);
+    /* In a project, a crash is just another way for the test to fail. */
+    if (bisector->order.project && !focus_returned(bisector, culprit)) {
+        name_pass(bisector, culprit, ALL);
+        buffer_printf(&culprit->notes,
+                      "note: the step itself fails; bisect the reproducer for more\n");
+        return true;
+    }
     if (positions)
         find_pass(bisector, culprit, positions);
     if (!confirm(bisector, culprit))
@@ -282,6 +301,30 @@ static bool tests_real_output(const Bisector *bisector) {
     return bisector->request->test && !strstr(bisector->request->test, "{}");
 }
 
+/* With no inputs, the test builds a project, and its mtlc-cc must use the same pipeline. */
+static bool choose_project(Bisector *bisector) {
+    Run *run = bisector->run;
+    bisector->order.project = run->input_count == 0 && tests_real_output(bisector);
+    if (!bisector->order.project)
+        return true;
+    if (run->request->flags.count)
+        return diag_error(NOWHERE, "a project's build chooses its own flags; give none after '--'");
+    Request *request = pool_alloc(&run->pool, 1, sizeof(*request));
+    *request = *run->request;
+    request->check_only = true;
+    run->request = request;
+    const char *params = "";
+    for (size_t i = 0; i < request->params.count; i++) {
+        const Pair *param = &request->params.items[i];
+        if (strpbrk(param->value, " \n"))
+            return diag_error(NOWHERE, "MTLC_SET cannot pass on the space in '%s'", param->value);
+        params = pool_printf(&run->pool, "%s %s=%s", params, param->key, param->value);
+    }
+    setenv("MTLC_SET", params, true);
+    setenv("MTLC_PIPELINE", render_absolute(&run->pool, run->pipeline_path), true);
+    return true;
+}
+
 static bool choose_output(Bisector *bisector) {
     Pool *pool = &bisector->pool;
     const char *output = pairs_get(&bisector->run->settings, MTLC_SETTING_OUTPUT);
@@ -331,7 +374,7 @@ static bool report(Bisector *bisector, Culprit *culprit, Buffer *text) {
     if (!bisector->request->reduce)
         return true;
     /* The findings need not wait for the reduction, which may take long. */
-    diag_progress("");
+    trial_progress("");
     bool shown = output_to_stdout((MtlcBytes){text->data, text->size});
     text->size = 0;
     const char *reduced = shown ? reduce_culprit(bisector, culprit, folder) : NULL;
@@ -344,24 +387,23 @@ static ExitCode search(Bisector *bisector, Buffer *text) {
     Run *run = bisector->run;
     const char *test = bisector->request->test;
     if ((test && !command_split(&bisector->pool, test, "")) || !pipeline_read(run) ||
-        !plan_check(run))
+        !choose_project(bisector) || !plan_check(run))
         return EXIT_USAGE;
     if (!plan_check_inputs(run) || !trial_prepare(bisector))
         return EXIT_FAILED;
-    if (!choose_output(bisector))
+    if (!bisector->order.project && !choose_output(bisector))
         return EXIT_USAGE;
 
     Culprit culprit = {0};
-    trial_build(bisector, &WHOLE_PIPELINE);
+    if (!bisector->order.project)
+        trial_build(bisector, &WHOLE_PIPELINE);
     bool builds = bisector->code == EXIT_DONE;
     bool ok = builds ? find_reference(bisector) && search_by_result(bisector, &culprit)
                      : search_by_failure(bisector, &culprit);
     ok = ok && !bisector->broken && report(bisector, &culprit, text);
-    if (builds && tests_real_output(bisector)) {
-        bisector->broken = false;
+    if (builds && tests_real_output(bisector))
         trial_build(bisector, &WHOLE_PIPELINE);
-    }
-    diag_progress("");
+    trial_progress("");
     free(culprit.notes.data);
     return ok ? EXIT_DONE : EXIT_FAILED;
 }

@@ -7,15 +7,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 typedef struct {
     Plugin plugin; /* first, so that a step's plugin leads back to the rest */
     const MtlcStage *real;
+    size_t rank;      /* the step's index in the pipeline that is being bisected */
+    const char *unit; /* goes before the ids of its modules */
 } Wrapper;
 
 /* A trial is a process. */
+static Order order;
 static Cut cut;
 static int log_fd = -1;
 static atomic_bool focus_done;
@@ -62,8 +66,12 @@ static void override_option(Pool *pool, Step *step, const char *name, const char
     step->options[index].list = pool_split(pool, value, "");
 }
 
+static const Wrapper *wrapper_of(const Call *call) {
+    return (const Wrapper *)call->step->plugin;
+}
+
 static MtlcStatus run_real(Call *call, MtlcModule *module) {
-    return ((const Wrapper *)call->step->plugin)->real->run(&call->host, module);
+    return wrapper_of(call)->real->run(&call->host, module);
 }
 
 static MtlcStatus run_switched_off(Call *call, MtlcModule *module) {
@@ -203,17 +211,18 @@ static MtlcStatus run_in_focus(Call *call, MtlcModule *module) {
 static int enter(Call *call) {
     if (cut.direct && focus_done)
         end_trial(EXIT_DONE);
-    log_event(EVENT_ENTER, call->step_index, call->module_id, call->module_name);
-    int side = call->step_index == cut.step  ? strverscmp(call->module_id, cut.module)
-               : call->step_index < cut.step ? -1
-                                             : 1;
+    size_t rank = wrapper_of(call)->rank;
+    const char *id = pool_printf(&call->pool, "%s%s", wrapper_of(call)->unit, call->module_id);
+    log_event(EVENT_ENTER, rank, id, call->module_name);
+    int side = rank == cut.step ? strverscmp(id, cut.module) : rank < cut.step ? -1 : 1;
     focus_done = side == 0;
     return cut.direct && side ? -1 : side;
 }
 
 static MtlcStatus leave(Call *call, MtlcStatus status) {
     if (status == MTLC_OK && !call->failed)
-        log_event(EVENT_RETURN, call->step_index, call->module_id, NULL);
+        log_event(EVENT_RETURN, wrapper_of(call)->rank,
+                  pool_printf(&call->pool, "%s%s", wrapper_of(call)->unit, call->module_id), NULL);
     return status;
 }
 
@@ -232,23 +241,31 @@ static MtlcStatus wrapped_join(const MtlcHost *host, MtlcModule *const *modules,
     Call *call = (Call *)host;
     if (enter(call) == 0)
         save_reproducer(call);
-    return leave(call, ((const Wrapper *)call->step->plugin)->real->join(host, modules, count));
+    return leave(call, wrapper_of(call)->real->join(host, modules, count));
 }
 
-static void wrap_step(Run *run, Step *step, const Order *order) {
+static void wrap_step(Run *run, Step *step, size_t rank, const char *unit) {
     Wrapper *wrapper = pool_alloc(&run->pool, 1, sizeof(*wrapper));
-    *wrapper = (Wrapper){*step->plugin, &step->plugin->stage};
+    *wrapper = (Wrapper){*step->plugin, &step->plugin->stage, rank, unit};
     wrapper->plugin.stage.run = wrapped_run;
     wrapper->plugin.stage.join = wrapped_join;
     step->plugin = &wrapper->plugin;
     step->dump = false;
     if (step->validator && options_find(step->validator, "pairs"))
         override_option(&run->pool, step->validator, "pairs",
-                        path_directory(&run->pool, order->log));
+                        path_directory(&run->pool, order.log));
 }
 
-ExitCode switches_build(Run *run, const Order *order) {
-    cut = order->cut;
+static bool begin(void) {
+    cut = order.cut;
+    log_fd = open(order.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    return log_fd >= 0;
+}
+
+ExitCode switches_build(Run *run, const Order *given) {
+    order = *given;
+    if (!begin())
+        return EXIT_USAGE;
     Request *request = pool_alloc(&run->pool, 1, sizeof(*request));
     *request = *run->request;
     request->cache = NULL;
@@ -257,13 +274,12 @@ ExitCode switches_build(Run *run, const Order *order) {
     /* A reproducer has no step before the focus, so its own module need not even be read. */
     if (cut.step == LAST_STEP && *cut.replacement) {
         request->inputs = (Strings){pool_alloc(&run->pool, 1, sizeof(char *)), 1, 1};
-        request->inputs.items[0] = order->cut.replacement;
+        request->inputs.items[0] = order.cut.replacement;
         *cut.replacement = '\0';
     }
     run->request = request;
     process_embed_linker();
-    log_fd = open(order->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (log_fd < 0 || !pipeline_read(run))
+    if (!pipeline_read(run))
         return EXIT_USAGE;
     if (cut.validate && run->steps.count)
         run->steps.items[run->steps.count - 1]->validation.wanted = true;
@@ -271,11 +287,37 @@ ExitCode switches_build(Run *run, const Order *order) {
         return EXIT_USAGE;
     cut.step = cut.step == LAST_STEP ? run->steps.count - 1 : cut.step;
     for (size_t i = 0; i < run->steps.count; i++)
-        wrap_step(run, run->steps.items[i], order);
+        wrap_step(run, run->steps.items[i], i, "");
 
     bool ok = process_schedule(run);
     if (cut.direct)
         return run->refuted ? EXIT_REFUTED : ok ? EXIT_DONE : EXIT_FAILED;
-    VEC_PUSH(run->settings, (Pair){MTLC_SETTING_OUTPUT, order->output});
+    VEC_PUSH(run->settings, (Pair){MTLC_SETTING_OUTPUT, order.output});
     return process_conclude(run, ok);
+}
+
+/* ---- Projects ------------------------------------------------------------------------------- */
+
+bool bisect_join(void) {
+    if (!trial_take_project_order(&order) || !begin())
+        return false;
+    log_event(EVENT_COMMAND, 0, "", NULL);
+    return true;
+}
+
+bool bisect_plan(Run *run, Request *request, const Run *survey, const char *unit) {
+    unit = pool_printf(&run->pool, "%" PRIu64 ":", hash_bytes(0, unit, strlen(unit)));
+    /* Away from the focus, all that a trial changes is which step is the first to be off. With that
+     * in its keys, the cache can spare most of the project's build. */
+    size_t first_off = cut.step + (cut.step != ALL && strverscmp(unit, cut.module) < 0);
+    VEC_PUSH(run->settings, (Pair){"bisect", pool_printf(&run->pool, "%zu", first_off)});
+    if (cut.listing || text_starts_with(cut.module, unit))
+        request->cache = NULL;
+    if (!plan_check(run))
+        return false;
+    for (size_t i = 0; i < run->steps.count; i++)
+        for (size_t rank = 0; rank < survey->steps.count; rank++)
+            if (text_equals(run->steps.items[i]->id, survey->steps.items[rank]->id))
+                wrap_step(run, run->steps.items[i], rank, unit);
+    return true;
 }

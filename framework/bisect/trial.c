@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define ORDER_VARIABLE "MTLC_BISECT_ORDER"
+#define PROJECT_VARIABLE "MTLC_BISECT_PROJECT"
 /* As for `git bisect run`. */
 #define CANNOT_TELL 125
 
@@ -37,17 +38,33 @@ bool trial_post_order(Bisector *bisector, const char *path) {
     return !bisector->broken;
 }
 
-bool trial_take_order(Order *order) {
-    const char *path = getenv(ORDER_VARIABLE);
+static bool read_order(const char *path, Order *order) {
     Buffer file = {0};
     bool found = path && buffer_read_file(&file, path, SIZE_MAX) && file.size == sizeof(*order);
-    if (found) {
+    if (found)
         memcpy(order, file.data, sizeof(*order));
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-    }
     free(file.data);
-    unsetenv(ORDER_VARIABLE);
     return found;
+}
+
+bool trial_take_order(Order *order) {
+    const char *path = getenv(ORDER_VARIABLE);
+    if (!path || !read_order(path, order))
+        return false;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (order->project)
+        setenv(PROJECT_VARIABLE, path, true);
+    unsetenv(ORDER_VARIABLE);
+    return true;
+}
+
+bool trial_take_project_order(Order *order) {
+    return read_order(getenv(PROJECT_VARIABLE), order);
+}
+
+void trial_progress(const char *text) {
+    if (diag_is_terminal())
+        diag_progress(text);
 }
 
 /* The child's exit code, or 128 plus its signal. */
@@ -89,16 +106,7 @@ static void read_events(Bisector *bisector) {
     }
 }
 
-void trial_build(Bisector *bisector, const Cut *cut) {
-    bisector->order.part = PART_BUILD;
-    bisector->order.cut = *cut;
-    bisector->trials++;
-    int status = run_child(bisector);
-    bisector->code = status <= EXIT_CRASHED ? (ExitCode)status : EXIT_CRASHED;
-    read_events(bisector);
-}
-
-void trial_test(Bisector *bisector) {
+static void run_test(Bisector *bisector) {
     bisector->order.part = PART_TEST;
     bisector->ending = (Ending){run_child(bisector), 0};
     const char *test = bisector->request->test;
@@ -109,6 +117,33 @@ void trial_test(Bisector *bisector) {
     if (!test && buffer_read_file(&printed, bisector->order.log, SIZE_MAX))
         bisector->ending.printed = hash_bytes(0, printed.data, printed.size);
     free(printed.data);
+}
+
+static void build_project(Bisector *bisector) {
+    run_test(bisector);
+    bisector->code = EXIT_DONE;
+    read_events(bisector);
+    if (!bisector->broken && !trial_last(bisector, EVENT_COMMAND))
+        bisector->broken = !diag_error(NOWHERE, "the test did not run mtlc-cc; with no inputs, it "
+                                                "must build the project from nothing each time");
+}
+
+void trial_build(Bisector *bisector, const Cut *cut) {
+    bisector->order.cut = *cut;
+    bisector->trials++;
+    if (bisector->order.project) {
+        build_project(bisector);
+        return;
+    }
+    bisector->order.part = PART_BUILD;
+    int status = run_child(bisector);
+    bisector->code = status <= EXIT_CRASHED ? (ExitCode)status : EXIT_CRASHED;
+    read_events(bisector);
+}
+
+void trial_test(Bisector *bisector) {
+    if (!bisector->order.project)
+        run_test(bisector);
 }
 
 Outcome trial_judge(Bisector *bisector, const Cut *cut) {

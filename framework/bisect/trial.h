@@ -3,7 +3,10 @@
  *
  * All work is put in one order: by step, within a step by module, within a module by pass, and
  * within a pass by function. A trial does the work up to a cut in that order, and leaves out what
- * can be left out of the rest. The culprit is the work between a good cut and a bad one. */
+ * can be left out of the rest. The culprit is the work between a good cut and a bad one.
+ *
+ * For a project, the user's test is the whole trial, and each mtlc-cc that it starts obeys the cut.
+ * Module ids then begin with a hash of the command, and a colon. */
 #ifndef MTLC_TRIAL_H
 #define MTLC_TRIAL_H
 
@@ -25,6 +28,7 @@ typedef struct {
     size_t functions; /* how many of them the last stretch of work may touch, or ALL */
     /* For a step that itself fails. Nothing is switched off, and the trial ends after the focus. */
     bool direct;
+    bool listing;               /* every call must be logged, so none may come from the cache */
     bool verify_only;           /* the trial ends at `position`, and fails if the IR is malformed */
     bool validate;              /* the step is validated, though the pipeline does not ask for it */
     char replacement[PATH_MAX]; /* a file that stands in for the module in focus, or "" */
@@ -49,6 +53,7 @@ typedef struct {
 /* All that a child process is told. It is saved as it lies in memory, so it holds no pointers. */
 typedef struct {
     enum { PART_BUILD, PART_TEST, PART_JUDGE } part;
+    bool project;
     Cut cut;
     Symptom symptom;
     char pass[MAX_NAME]; /* in which a reduced module must still fail, or "" */
@@ -57,6 +62,7 @@ typedef struct {
 
 /* What a build logs as it goes. */
 typedef enum {
+    EVENT_COMMAND = 'C',  /* an mtlc-cc has joined in */
     EVENT_ENTER = 'M',    /* a module's id and name */
     EVENT_RETURN = 'R',   /* its stage has succeeded */
     EVENT_START = '(',    /* a pass and its function or "", in the module in focus */
@@ -111,6 +117,10 @@ const Event *trial_last(const Bisector *bisector, EventKind kind);
 bool trial_post_order(Bisector *bisector, const char *path);
 /* Whether this process is a child, whose order is then stored. */
 bool trial_take_order(Order *order);
+/* The same for an mtlc-cc that a project's test has started. */
+bool trial_take_project_order(Order *order);
+/* Shows what is going on, if there is a terminal. */
+void trial_progress(const char *text);
 void trial_copy(char *field, size_t size, const char *text);
 #define SET_FIELD(field, text) trial_copy(field, sizeof(field), text)
 

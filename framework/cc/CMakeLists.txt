@@ -3,7 +3,7 @@ target_link_options(mtlc-cc-tools PRIVATE LINKER:--no-as-needed)
 
 add_executable(mtlc-cc arguments.c jobs.c jobserver.c main.c runs.c steps.c tools.c)
 add_dependencies(mtlc-cc mtlc-cc-tools)
-target_link_libraries(mtlc-cc PRIVATE mtlc-process)
+target_link_libraries(mtlc-cc PRIVATE mtlc-process mtlc-bisect)
 target_include_directories(mtlc-cc SYSTEM PRIVATE ${MTLC_LLVM_INCLUDEDIR})
 target_include_directories(mtlc-cc PRIVATE
   ${PROJECT_SOURCE_DIR}/plugins/support/clang ${PROJECT_SOURCE_DIR}/plugins/support/llvm)

@@ -12,7 +12,7 @@
 #ifndef MTLC_CC_H
 #define MTLC_CC_H
 
-#include "process.h"
+#include "bisect.h"
 #include "tools.h"
 
 typedef enum {
@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
     char **argv;
     bool is_cxx;
+    bool in_trial; /* of `mtlc-run --bisect` */
     Strings words;
     VEC(Argument) arguments;
     Request common; /* the pipeline, params and jobs of every run */

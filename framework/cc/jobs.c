@@ -262,7 +262,7 @@ bool job_run(Cc *cc, Job *job) {
     int status = cleanup_run_child(words, &printed, &cpu);
     if (status < 0)
         diag_error(NOWHERE, "cannot run '%s': %s", words[0], strerror(errno));
-    if (status == 0 && is_question(cc, job))
+    if (is_question(cc, job))
         output_to_stdout((MtlcBytes){buffer_text(&printed), printed.size});
     else
         on_diagnostics(cc, buffer_text(&printed));

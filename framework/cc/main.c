@@ -57,7 +57,7 @@ static ExitCode compile(Cc *cc) {
 int main(int argc, char **argv) {
     if (argc == 0)
         return EXIT_USAGE;
-    Cc cc = {.argv = argv, .is_cxx = text_ends_with(argv[0], "++")};
+    Cc cc = {.argv = argv, .is_cxx = text_ends_with(argv[0], "++"), .in_trial = bisect_join()};
     process_embed_linker();
     ExitCode code = compile(&cc);
     runs_destroy(&cc);

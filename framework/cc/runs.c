@@ -82,7 +82,7 @@ static bool has_level_param(Cc *cc, const Run *run) {
 /* This run is never planned. It has the pipeline's steps and the command's own words, and so a key
  * that can be had without asking clang what they mean. */
 bool runs_recall(Cc *cc, ExitCode *code) {
-    if (!cc->common.cache)
+    if (!cc->common.cache || cc->in_trial)
         return false;
     Request *request = request_create(cc, NULL);
     VEC_PUSH(request->inputs, "");
@@ -108,13 +108,27 @@ static bool is_whole_command(const Cc *cc, const Job *job) {
     return !arguments_find(cc, "-v") && !arguments_find(cc, "-MJ") && !arguments_instrument(cc);
 }
 
+/* A file may be compiled to two outputs, as libtool does, so a job is known by both. */
+static bool plan_for_trial(Cc *cc, const Job *job) {
+    OwnRun *own = cc->runs.items[cc->runs.count - 1];
+    Buffer unit = {0};
+    buffer_printf(&unit, "%s %zu", render_absolute(&cc->pool, "."), (size_t)(job - cc->jobs.items));
+    for (size_t i = 0; i < cc->arguments.count; i++)
+        if (cc->arguments.items[i].role == ROLE_FILE ||
+            text_equals(cc->arguments.items[i].name, "-o"))
+            buffer_printf(&unit, " %s", cc->arguments.items[i].value);
+    bool ok = bisect_plan(&own->run, &own->request, cc->survey, unit.data);
+    free(unit.data);
+    return ok;
+}
+
 /* The job's output replaces the request's once the stages are done. */
 static ExitCode perform(Cc *cc, const Job *job, bool has_sources) {
     const Goal goal = job->goal;
     Run *run = run_start(cc);
     bool checked = pipeline_read(run) && steps_fit(run, goal, has_sources);
     add_settings(cc, run, has_sources && goal != GOAL_IR && goal != GOAL_BITCODE);
-    checked = checked && plan_check(run);
+    checked = checked && (cc->in_trial ? plan_for_trial(cc, job) : plan_check(run));
     if (run->replay.module_id)
         return process_replay(run, checked);
     if (!checked)

@@ -11,8 +11,9 @@
 
 #define TOOLS(X)                                                                                   \
     X(shim_expand_responses)                                                                       \
-    X(shim_each_argument) X(shim_run_compiler) X(shim_flush) X(shim_driver_plan)                   \
-        X(driver_add_processor) X(target_initialize) X(path_is_linker_input)
+    X(shim_each_argument)                                                                          \
+    X(shim_run_compiler) X(shim_flush) X(shim_driver_plan) X(driver_add_processor)                 \
+        X(target_initialize) X(path_is_linker_input)
 
 typedef struct {
 #define DECLARE(name) __typeof__(name) *(name);

@@ -60,9 +60,11 @@ const char *buffer_text(const Buffer *buffer) {
 }
 
 bool buffer_read_fd(Buffer *buffer, int fd, size_t limit) {
-    enum { CHUNK = 1 << 16 };
+    enum { SMALL = 1 << 12, LARGE = 1 << 16 };
     while (buffer->size <= limit) {
-        ssize_t got = read(fd, buffer_room(buffer, CHUNK), CHUNK);
+        /* Room for two large reads would be mapped and unmapped for each small file. */
+        size_t chunk = buffer->size < SMALL ? SMALL : LARGE;
+        ssize_t got = read(fd, buffer_room(buffer, chunk), chunk);
         if (got == 0)
             return true;
         if (got > 0)

@@ -128,6 +128,9 @@ typedef struct Run {
     VEC(MtlcModule *) results;
     atomic_bool refuted;
 
+    /* The scheduling thread is the first worker, which saves a tenth of a millisecond. Only for
+     * stages that are known to need little stack. */
+    bool caller_works;
     /* Optional. Called on each thread that runs stages, before its first and after its last. */
     void *(*thread_enter)(void);
     void (*thread_leave)(void *state);

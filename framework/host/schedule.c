@@ -80,10 +80,14 @@ int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argume
 
 static void *worker_main(void *argument);
 
+static bool is_caller(const Worker *worker) {
+    return worker->number == 0 && worker->scheduler->run->caller_works;
+}
+
 static void worker_start(Scheduler *scheduler) {
     Worker *worker = mem_alloc(1, sizeof(*worker));
     *worker = (Worker){.scheduler = scheduler, .number = scheduler->workers.count};
-    int error = thread_start(&worker->thread, worker_main, worker);
+    int error = is_caller(worker) ? 0 : thread_start(&worker->thread, worker_main, worker);
     if (!error) {
         VEC_PUSH(scheduler->workers, worker);
         return;
@@ -320,12 +324,19 @@ bool schedule_run_on(Run *run, void **data, bool lent) {
     };
     pthread_mutex_lock(&scheduler.lock);
     enqueue_inputs(&scheduler, &pool, data, lent);
+    if (run->caller_works) {
+        Worker *caller = scheduler.workers.items[0];
+        pthread_mutex_unlock(&scheduler.lock);
+        worker_main(caller);
+        pthread_mutex_lock(&scheduler.lock);
+    }
     wait_showing_progress(&scheduler);
     pthread_mutex_unlock(&scheduler.lock);
 
     for (size_t i = 0; i < scheduler.workers.count; i++) {
         Worker *worker = scheduler.workers.items[i];
-        pthread_join(worker->thread, NULL);
+        if (!is_caller(worker))
+            pthread_join(worker->thread, NULL);
         if (worker->carried)
             module_destroy(worker->carried);
         if (worker->segment)

@@ -124,8 +124,6 @@ static bool recall(Call *call, Work *work, Records *records) {
     segment_end(work->segment, !call->failed);
     work->segment = NULL;
     work->step = recalled.last_step;
-    for (size_t i = 0; i < work->count; i++)
-        module_destroy(work->modules[i]);
     for (size_t i = 0; i < recalled.modules.count; i++)
         work->forward(work, recalled.modules.items[i], i + 1 == recalled.modules.count);
     free(recalled.modules.items);
@@ -140,8 +138,6 @@ static void compute(Call *call, Work *work) {
     for (size_t i = 0; call->trace && i < work->count; i++)
         call->trace->asked |= work->modules[i]->asked;
     MtlcModule *result = call->emitted ? work->held : work->modules[0];
-    for (size_t i = call->emitted ? 0 : 1; i < work->count; i++)
-        module_destroy(work->modules[i]);
     if (result)
         release(call, result, true);
 }
@@ -185,6 +181,9 @@ bool work_do(Work *work, Records *records) {
     record.report = call.report;
     call.counts = (Counts){0};
     call.report = (Buffer){0};
+    /* Freeing a module is the cost of whatever made it, so it is left out of this step's time. */
+    for (size_t i = recalled || call.emitted ? 0 : 1; i < work->count; i++)
+        module_destroy(work->modules[i]);
     call_end(&call);
 
     if (work->segment)

@@ -114,6 +114,8 @@ static void depend_on_plan(Trace *trace, const Run *run) {
         trace_depend(trace, DEPEND_CONTENT, step->plugin_path, TRACE_CONTENT_LIMIT, NULL);
         trace_add_dependencies(trace, &step->trace);
         buffer_add(&trace->effects, step->trace.effects.data, step->trace.effects.size);
+        /* What an observer counts is shown by step, which takes a plan. */
+        trace->impure |= step->observer;
         /* A router only plans, so ours can be trusted to do it the same way again. */
         trace->impure |= !step_is_pure(step) &&
                          !(step->plugin->shipped && step->plugin->stage.shape == MTLC_ROUTER);

@@ -71,7 +71,7 @@ static MtlcStatus emit_ptx_plan(const MtlcHost *host) {
     bool ok = gpu_plan(host, PTX_TRIPLE) && settle_processor(host, &pool);
     if (ok && wants_cubin(host)) {
         host->set_form_out(host, "binary");
-        ok = cuda_toolkit_file(&pool, "bin/ptxas") != NULL;
+        ok = cuda_toolkit_file(host, &pool, "bin/ptxas") != NULL;
         if (!ok)
             host->error(host, "only CUDA's ptxas can make a cubin, and it was not found; "
                               "write PTX, or " CUDA_TOOLKIT_HINT);
@@ -105,6 +105,7 @@ static bool assemble(const MtlcHost *host, const char *ptxas, MtlcBytes ptx, con
     }
     const char *arch = host->setting(host, MTLC_SETTING_CPU), *said = "";
     const char *argv[] = {ptxas, "-arch", arch, cubin ? "-O3" : "-O0", input, "-o", output, NULL};
+    host->depend(host, ptxas);
     int status = host->spawn(host, argv, &said);
     /* A toolkit that is too old or too new for the module cannot judge it. */
     if (!cubin && (strstr(said, "Unsupported .version") || strstr(said, "'gpu-name'")))
@@ -132,7 +133,7 @@ static MtlcStatus emit_ptx_run(const MtlcHost *host, MtlcModule *module) {
     const char *blame =
         assembly ? pool_printf(&pool, "%s: with inline assembly here, ", gpu_place(&pool, assembly))
                  : "";
-    const char *ptxas = cuda_toolkit_file(&pool, "bin/ptxas");
+    const char *ptxas = cuda_toolkit_file(host, &pool, "bin/ptxas");
     LLVMMemoryBufferRef code = gpu_generate(host, ir, PTX_TRIPLE, LLVMCodeGenLevelAggressive, true);
     bool ok = code != NULL;
     if (ok && ptxas && (assembly || wants_cubin(host)))
@@ -174,6 +175,7 @@ const MtlcStage mtlc_stage_entry = {
     .form_in = "llvm",
     .form_out = "assembly",
     .options = options,
+    .pure = true,
     .plan = emit_ptx_plan,
     .run = emit_ptx_run,
 };

@@ -7,7 +7,16 @@
 #include <spirv-tools/libspirv.h>
 #include <string.h>
 
-enum { HEADER_WORDS = 5, OP_DECORATE = 71, DECORATION_LINKAGE = 41, LINKAGE_IMPORT = 1 };
+enum { HEADER_WORDS = 5, OP_CAPABILITY = 17, OP_CONSTANT_NULL = 46, OP_DECORATE = 71 };
+enum { DECORATION_LINKAGE = 41, LINKAGE_IMPORT = 1 };
+enum { CAN_FLOAT16_BUFFER = 8, CAN_FLOAT16 = 9, CAN_INT64_ATOMICS = 12, CAN_GROUPS = 18 };
+
+/* What must be known of a module before the back end changes it. */
+typedef struct {
+    Strings refusals; /* each function that is only declared, and then how to refuse it */
+    bool computes_in_half;
+    unsigned opencl;
+} Survey;
 
 static bool wants_text(const MtlcHost *host) {
     return host->option_bool(host, "text") ||
@@ -22,12 +31,41 @@ static MtlcStatus emit_spirv_plan(const MtlcHost *host) {
                : MTLC_FAILED;
 }
 
-/* The validator knows which SPIR-V each OpenCL was made with. Later SPIR-V is an extension. */
-static spv_target_env environment(int minor_version, unsigned opencl) {
-    static const spv_target_env plain[] = {
+/* The back end asks for arithmetic in half even where half is only loaded and stored. Returns
+ * whether the module needs an extension to OpenCL 1.2. */
+static bool settle_capabilities(uint32_t *words, size_t count, const Survey *survey) {
+    bool extended = false;
+    for (size_t at = HEADER_WORDS; at + 1 < count && (words[at] & 0xffff) == OP_CAPABILITY; at += 2) {
+        uint32_t *can = &words[at + 1];
+        if (*can == CAN_FLOAT16 && !survey->computes_in_half)
+            *can = CAN_FLOAT16_BUFFER;
+        extended |= *can == CAN_FLOAT16 || *can == CAN_INT64_ATOMICS || *can == CAN_GROUPS;
+    }
+    return extended;
+}
+
+/* The back end gives the null event a stray operand each further time that it is used. Returns the
+ * new count. */
+static size_t trim_null_constants(uint32_t *words, size_t count) {
+    enum { NULL_WORDS = 3 };
+    size_t kept = HEADER_WORDS;
+    for (size_t at = HEADER_WORDS, length; at < count; at += length) {
+        length = words[at] >> 16;
+        if ((words[at] & 0xffff) == OP_CONSTANT_NULL)
+            words[at] = NULL_WORDS << 16 | OP_CONSTANT_NULL;
+        size_t wanted = words[at] >> 16;
+        memmove(&words[kept], &words[at], wanted * sizeof(*words));
+        kept += wanted;
+    }
+    return kept;
+}
+
+/* The validator's rules for OpenCL 1.2 allow no extension, and later SPIR-V is one. */
+static spv_target_env environment(int minor_version, bool is_plain_opencl_1_2) {
+    static const spv_target_env universal[] = {
         SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2, SPV_ENV_UNIVERSAL_1_3,
         SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5, SPV_ENV_UNIVERSAL_1_6};
-    return minor_version == 0 && opencl < 200 ? SPV_ENV_OPENCL_1_2 : plain[minor_version];
+    return minor_version == 0 && is_plain_opencl_1_2 ? SPV_ENV_OPENCL_1_2 : universal[minor_version];
 }
 
 /* Only the back end knows which functions are OpenCL's, and it changes the module as it goes. So
@@ -65,10 +103,14 @@ static bool check_imports(const MtlcHost *host, const uint32_t *words, size_t co
     return true;
 }
 
-static bool validate_and_emit(const MtlcHost *host, spv_target_env env, MtlcBytes bytes,
-                              const Strings *refusals) {
+static bool validate_and_emit(const MtlcHost *host, MtlcBytes bytes, const Survey *survey) {
     size_t count = bytes.size / sizeof(uint32_t);
     uint32_t *words = memcpy(mem_alloc(count + 1, sizeof(*words)), bytes.data, bytes.size);
+    count = trim_null_constants(words, count);
+    bytes = (MtlcBytes){(const char *)words, count * sizeof(*words)};
+    bool extended = settle_capabilities(words, count, survey);
+    spv_target_env env = environment(host->option_string(host, "version")[2] - '0',
+                                     survey->opencl < 200 && !extended);
     spv_context context = spvContextCreate(env);
     spv_diagnostic why = NULL;
     spv_text text = NULL;
@@ -76,7 +118,7 @@ static bool validate_and_emit(const MtlcHost *host, spv_target_env env, MtlcByte
     if (!ok)
         host->error(host, "this module has no valid form in %s: %s", spvTargetEnvDescription(env),
                     why ? why->error : "");
-    ok = ok && check_imports(host, words, count, refusals);
+    ok = ok && check_imports(host, words, count, &survey->refusals);
     if (ok && wants_text(host)) {
         ok = spvBinaryToText(context, words, count,
                              SPV_BINARY_TO_TEXT_OPTION_INDENT |
@@ -104,8 +146,7 @@ static MtlcStatus emit_spirv_run(const MtlcHost *host, MtlcModule *module) {
 
     Pool pool = {0};
     const char *version = host->option_string(host, "version");
-    spv_target_env env = environment(version[2] - '0', gpu_opencl_version(host, ir));
-    Strings refusals = word_refusals(&pool, ir);
+    Survey survey = {word_refusals(&pool, ir), spirv_computes_in_half(ir), gpu_opencl_version(host, ir)};
     LLVMStripModuleDebugInfo(ir);
     pthread_mutex_lock(&back_end);
     /* At higher levels it runs passes that undo spirv_legalize. */
@@ -113,7 +154,7 @@ static MtlcStatus emit_spirv_run(const MtlcHost *host, MtlcModule *module) {
         gpu_generate(host, ir, pool_printf(&pool, "spirv64v%s-unknown-unknown", version),
                      LLVMCodeGenLevelNone, false);
     pthread_mutex_unlock(&back_end);
-    bool ok = code && validate_and_emit(host, env, ir_buffer_bytes(code), &refusals);
+    bool ok = code && validate_and_emit(host, ir_buffer_bytes(code), &survey);
     if (code)
         LLVMDisposeMemoryBuffer(code);
     pool_destroy(&pool);

@@ -42,6 +42,16 @@ static LLVMValueRef find_instruction(LLVMModuleRef ir, bool (*test)(LLVMTypeRef)
     return NULL;
 }
 
+static bool is_half(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
+        type = LLVMGetElementType(type);
+    return LLVMGetTypeKind(type) == LLVMHalfTypeKind;
+}
+
+bool spirv_computes_in_half(LLVMModuleRef ir) {
+    return find_instruction(ir, is_half) != NULL;
+}
+
 static bool check_types(const MtlcHost *host, LLVMModuleRef ir) {
     LLVMValueRef instruction = find_instruction(ir, is_odd);
     if (!instruction)
@@ -55,7 +65,7 @@ static bool check_types(const MtlcHost *host, LLVMModuleRef ir) {
 static bool check_variables(const MtlcHost *host, LLVMModuleRef ir) {
     for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global))
         if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_GLOBAL &&
-            !LLVMIsDeclaration(global) && gpu_opencl_version(host, ir) < 200)
+            !LLVMIsDeclaration(global) && !LLVMIsGlobalConstant(global) && gpu_opencl_version(host, ir) < 200)
             return gpu_refuse(host, global,
                               "OpenCL 1.2 has no global variables that change, such as '%s'; pass "
                               "a buffer, or set 'opencl' to 2.0",
@@ -63,19 +73,9 @@ static bool check_variables(const MtlcHost *host, LLVMModuleRef ir) {
     return true;
 }
 
-/* The optimizer makes tables in address space 0, where SPIR-V has only locals. */
-static bool has_private_globals(LLVMModuleRef ir) {
-    for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global))
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == 0 && ir_is_local(global))
-            return true;
-    return false;
-}
-
 bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
     FOR_EACH_FUNCTION (function, ir)
         ir_set_attribute(function, "optnone", false);
-    if (has_private_globals(ir) && !gpu_resolve_plain_pointers(host, ir))
-        return false;
     if (!gpu_run_passes(host, ir, "function(lower-constant-intrinsics,expand-reductions)"))
         return false;
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(ir));

@@ -309,6 +309,25 @@ static void point_at_characters(const Site *site) {
     LLVMSetOperand(site->old, 0, first);
 }
 
+/* SPIR-V's ldexp wants an exponent for each lane. */
+static LLVMValueRef scale_vector(const Site *site, Pool *pool) {
+    unsigned lanes = lanes_of(site->type);
+    LLVMValueRef args[] = {site->a, LLVMGetPoison(LLVMVectorType(LLVMTypeOf(site->b), lanes))};
+    for (unsigned lane = 0; lane < lanes; lane++)
+        args[1] = LLVMBuildInsertElement(site->builder, args[1], site->b, lane_index(site, lane), "");
+    const char *name = ir_name(gpu_callee(site->old));
+    return gpu_call(site->builder, pool_printf(pool, "%.*sDv%u_i", (int)strlen(name) - 1, name, lanes),
+                    site->result, args, 2);
+}
+
+/* Kernels count on mem_fence to reach other groups, so it has the device's scope. */
+static LLVMValueRef fence(const Site *site) {
+    enum { DEVICE = 1, ACQUIRE_RELEASE = 0x8, WORKGROUP_MEMORY = 0x100, BUFFER_MEMORY = 0x200 };
+    LLVMValueRef args[] = {number(site, DEVICE),
+                           number(site, ACQUIRE_RELEASE | WORKGROUP_MEMORY | BUFFER_MEMORY)};
+    return gpu_call(site->builder, "_Z21__spirv_MemoryBarrierjj", site->result, args, 2);
+}
+
 /* OpenCL cannot trap, so the function returns. */
 static void leave(const Site *site) {
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(site->old));
@@ -324,6 +343,10 @@ static LLVMValueRef rewrite_intrinsic(const Site *site, Pool *pool) {
     const char *name = ir_name(gpu_callee(site->old));
     if (text_equals(name, "printf"))
         point_at_characters(site);
+    if (text_starts_with(name, "_Z5ldexpDv") && LLVMTypeOf(site->b) == lane_of(LLVMTypeOf(site->b)))
+        return scale_vector(site, pool);
+    if (words_contain("_Z9mem_fencej _Z14read_mem_fencej _Z15write_mem_fencej", name))
+        return fence(site);
     if (!text_starts_with(name, "llvm."))
         return NULL;
     if (words_contain("llvm.trap llvm.debugtrap llvm.ubsantrap", name)) {
@@ -334,6 +357,10 @@ static LLVMValueRef rewrite_intrinsic(const Site *site, Pool *pool) {
     for (const char **prefix = pool_split(pool, DROPPED, " "); *prefix; prefix++)
         if (text_starts_with(name, *prefix))
             return LLVMGetFirstUse(site->old) ? LLVMGetPoison(site->result) : site->old;
+    /* The back end would split it, and then forbid the driver to fuse it again. */
+    if (text_starts_with(name, "llvm.fmuladd."))
+        return gpu_call(site->builder, pool_printf(pool, "llvm.fma%s", strrchr(name, '.')),
+                        site->result, (LLVMValueRef[]){site->a, site->b, site->c}, 3);
     if (text_starts_with(name, "llvm.expect."))
         return site->a;
     for (size_t i = 0; i < COUNT_OF(intrinsics); i++)

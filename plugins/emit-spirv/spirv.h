@@ -7,6 +7,7 @@
 
 /* Runs the rest, and refuses whatever is left that SPIR-V cannot express. */
 bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir);
+bool spirv_computes_in_half(LLVMModuleRef ir);
 
 /* Spells out the intrinsics and instructions that the back end lacks. */
 void spirv_rewrite(LLVMBuilderRef builder, LLVMModuleRef ir);

@@ -3,15 +3,39 @@
 #include "flags.h"
 #include "gpu.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #define PTX_EXTENSIONS                                                                             \
     "+cl_khr_fp16,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+__opencl_c_fp64"
+
+static const char *arch_of(const MtlcHost *host) {
+    const char *cpu = host->setting(host, MTLC_SETTING_CPU);
+    return cpu ? cpu : PTX_DEFAULT_ARCH;
+}
+
+static const char *precompiled_path(const MtlcHost *host, Pool *pool) {
+    return gpu_data_path(pool, pool_printf(pool, "%s.pch", arch_of(host)));
+}
+
+/* The header was precompiled with no flags. Macros that steer system headers start with '_'. */
+static bool can_use_precompiled(const MtlcHost *host) {
+    Pool pool = {0};
+    bool usable = text_equals(host->setting(host, MTLC_SETTING_FEATURES), "+ptx80") &&
+                  access(precompiled_path(host, &pool), F_OK) == 0;
+    pool_destroy(&pool);
+    for (const char *const *flag = host->flags(host); usable && *flag; flag++)
+        usable = **flag != '-' ? **flag != '_'
+                               : (*flag)[1] && strchr("DIWw", (*flag)[1]) && (*flag)[2] != '_';
+    return usable;
+}
 
 Dialect dialect_of(const MtlcHost *host, const char *path) {
     const char *language = flags_language(host);
     if (language ? text_equals(language, "cl") : text_ends_with(path, ".cl"))
         return DIALECT_OPENCL;
     if (language ? text_equals(language, "cuda") : text_ends_with(path, ".cu"))
-        return DIALECT_CUDA;
+        return can_use_precompiled(host) ? DIALECT_CUDA_PRECOMPILED : DIALECT_CUDA;
     return DIALECT_HOST;
 }
 
@@ -26,11 +50,13 @@ bool dialect_fits_target(const MtlcHost *host, Dialect dialect, const char *path
     return false;
 }
 
-bool dialect_has_fallback(Dialect dialect) {
+Dialect dialect_fallback(const MtlcHost *host, Dialect dialect) {
+    if (dialect != DIALECT_CUDA_PRECOMPILED && dialect != DIALECT_CUDA)
+        return dialect;
     Pool pool = {0};
-    bool found = dialect == DIALECT_CUDA && cuda_toolkit_file(&pool, "include/cuda_runtime.h");
+    bool has_toolkit = cuda_toolkit_file(host, &pool, "include/cuda_runtime.h") != NULL;
     pool_destroy(&pool);
-    return found;
+    return has_toolkit ? DIALECT_CUDA_TOOLKIT : DIALECT_CUDA;
 }
 
 static void add_words(Pool *pool, Strings *words, const char *text) {
@@ -39,39 +65,44 @@ static void add_words(Pool *pool, Strings *words, const char *text) {
 }
 
 /* Host code is parsed too, so the driver is given the host's target. */
-static void add_cuda(Pool *pool, Dialect dialect, const char *arch, Strings *words) {
-    const char *toolkit = cuda_toolkit(pool);
+static void add_cuda(const MtlcHost *host, Pool *pool, Dialect dialect, Strings *words) {
+    const char *toolkit = cuda_toolkit(host, pool);
     add_words(pool, words,
               "--target=" LLVM_DEFAULT_TARGET_TRIPLE " --cuda-device-only -emit-llvm -nocudalib "
               "-fuse-cuid=none -Wno-unknown-cuda-version");
-    VEC_PUSH(*words, pool_printf(pool, "--offload-arch=%s", arch));
+    VEC_PUSH(*words, pool_printf(pool, "--offload-arch=%s", arch_of(host)));
     VEC_PUSH(*words, pool_printf(pool, "--cuda-path=%s", toolkit ? toolkit : "/dev/null"));
     if (toolkit)
         VEC_PUSH(*words, pool_printf(pool, "-idirafter%s/include/cccl", toolkit));
     if (dialect == DIALECT_CUDA_TOOLKIT)
         return;
-    add_words(pool, words, "-nocudainc -include prelude.cuh -isystem");
+    if (dialect == DIALECT_CUDA_PRECOMPILED) {
+        VEC_PUSH(*words, "-Xclang=-include-pch");
+        VEC_PUSH(*words, pool_printf(pool, "-Xclang=%s", precompiled_path(host, pool)));
+    } else {
+        add_words(pool, words, "-include prelude.cuh");
+    }
+    add_words(pool, words, "-nocudainc -isystem");
     VEC_PUSH(*words, gpu_data_path(pool, "cuda"));
     if (toolkit)
         VEC_PUSH(*words, pool_printf(pool, "-idirafter%s/include", toolkit));
-    if (dialect_has_fallback(dialect))
+    if (dialect_fallback(host, dialect) != dialect)
         VEC_PUSH(*words, "-Wfatal-errors");
 }
 
 bool dialect_add_flags(const MtlcHost *host, Pool *pool, Dialect dialect, Strings *words) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
-    const char *cpu = host->setting(host, MTLC_SETTING_CPU);
     const char *features = host->setting(host, MTLC_SETTING_FEATURES);
     const char *opencl = host->setting(host, SETTING_OPENCL);
-    bool ptx = gpu_target_is_ptx(target) || dialect >= DIALECT_CUDA;
+    bool ptx = gpu_target_is_ptx(target) || dialect > DIALECT_OPENCL;
     if (dialect == DIALECT_HOST && !ptx)
         return false;
-    if (dialect >= DIALECT_CUDA)
-        add_cuda(pool, dialect, cpu ? cpu : PTX_DEFAULT_ARCH, words);
+    if (dialect > DIALECT_OPENCL)
+        add_cuda(host, pool, dialect, words);
     else if (ptx)
         add_words(
             pool, words,
-            pool_printf(pool, "-emit-llvm -nogpulib -march=%s", cpu ? cpu : PTX_DEFAULT_ARCH));
+            pool_printf(pool, "-emit-llvm -nogpulib -march=%s", arch_of(host)));
     else
         add_words(pool, words, target ? "-emit-llvm" : "-emit-llvm --target=" SPIRV_TRIPLE);
     if (ptx && features)

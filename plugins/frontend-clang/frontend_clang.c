@@ -161,7 +161,8 @@ static MtlcStatus frontend_clang_plan(const MtlcHost *host) {
 static LLVMModuleRef compile(const MtlcHost *host, const char *path, Dialect dialect) {
     Pool pool = {0};
     const char **command = compile_command(host, &pool, path, dialect, false);
-    bool has_fallback = command && dialect_has_fallback(dialect);
+    Dialect fallback = dialect_fallback(host, dialect);
+    bool has_fallback = command && fallback != dialect;
     target_initialize(command ? command_value(command, "-triple") : "");
     LLVMContextRef context = ir_context_create(host);
     /* The errors of a first try are dropped, since the second finds them again if they are real. */
@@ -174,16 +175,14 @@ static LLVMModuleRef compile(const MtlcHost *host, const char *path, Dialect dia
     pool_destroy(&pool);
     if (!ir)
         LLVMContextDispose(context);
-    return !ir && has_fallback ? compile(host, path, DIALECT_CUDA_TOOLKIT) : ir;
+    if (!ir && has_fallback)
+        host->count(host, "retries", 1);
+    return !ir && has_fallback ? compile(host, path, fallback) : ir;
 }
 
 static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {
     const char *path = host->module_name(module);
-    Dialect dialect = dialect_of(host, path);
-    /* The result depends on which toolkit there is. */
-    if (dialect == DIALECT_CUDA)
-        host->impure(host);
-    LLVMModuleRef ir = compile(host, path, dialect);
+    LLVMModuleRef ir = compile(host, path, dialect_of(host, path));
     if (!ir)
         return MTLC_FAILED;
     if (is_cxx(host, path)) {

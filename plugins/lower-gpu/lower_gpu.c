@@ -21,6 +21,7 @@ const MtlcStage mtlc_stage_entry = {
     .summary = "Makes entry points, and links the device libraries for the GPU target",
     .form_in = "llvm",
     .form_out = "llvm",
+    .pure = true,
     .check = lower_gpu_check,
     .run = lower_gpu_run,
 };

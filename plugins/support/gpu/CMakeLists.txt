@@ -19,4 +19,19 @@ endforeach()
 # Clang's own header includes this one.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${data}/cuda/crt/sm_70_rt.hpp
      CONTENT "/* See prelude.cuh. */\n")
+
+# The flags are those of frontend-clang's device.c, or else clang will not take the result.
+list(TRANSFORM files PREPEND ${PROJECT_BINARY_DIR}/${data}/)
+foreach(arch sm_75 sm_80 sm_90)
+  set(output ${PROJECT_BINARY_DIR}/${data}/${arch}.pch)
+  list(APPEND precompiled ${output})
+  add_custom_command(OUTPUT ${output} DEPENDS ${files} ${MTLC_LLVM_BINDIR}/clang
+    COMMAND ${MTLC_LLVM_BINDIR}/clang -x cuda -O2 -S -w --cuda-device-only --offload-arch=${arch}
+            --cuda-feature=+ptx80 --cuda-path=/dev/null -nocudalib -nocudainc -fuse-cuid=none
+            -Xclang -emit-pch -Xclang -fmodules-embed-all-files -Xclang -fno-pch-timestamp
+            -fpch-instantiate-templates -isystem ${PROJECT_BINARY_DIR}/${data}/cuda
+            ${PROJECT_BINARY_DIR}/${data}/cuda/precompiled.cuh -o ${output}
+    VERBATIM)
+endforeach()
+add_custom_target(cuda-precompiled ALL DEPENDS ${precompiled})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${data}/ DESTINATION ${data})

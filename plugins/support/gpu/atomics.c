@@ -102,13 +102,26 @@ static void update_by_swapping(Lowering *lowering, LLVMValueRef update) {
     gpu_replace(update, operands[0]);
 }
 
+/* Clang's header makes CUDA's atomicCAS fence the whole system, where nvcc's fences nothing. */
+static void relax_cuda_swap(const Lowering *lowering, LLVMValueRef swap) {
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(swap));
+    if (strstr(ir_name(function), "AtomicCASP") || strstr(ir_name(function), "atomicCASP")) {
+        LLVMSetCmpXchgSuccessOrdering(swap, LLVMAtomicOrderingMonotonic);
+        LLVMSetCmpXchgFailureOrdering(swap, LLVMAtomicOrderingMonotonic);
+        LLVMSetAtomicSyncScopeID(swap, device_scope(lowering));
+    }
+}
+
 void atomics_lower(Lowering *lowering) {
-    Values all = lowering->ptx ? (Values){0} : gpu_instructions(lowering->ir);
+    Values all = gpu_instructions(lowering->ir);
     for (size_t i = 0; i < all.count; i++) {
         LLVMValueRef instruction = all.items[i];
+        if (lowering->ptx && LLVMIsAAtomicCmpXchgInst(instruction))
+            relax_cuda_swap(lowering, instruction);
+        if (lowering->ptx || !LLVMIsAtomic(instruction))
+            continue;
         /* LLVM's default is the whole system, which OpenCL 1.2 cannot promise. */
-        if (LLVMIsAtomic(instruction))
-            LLVMSetAtomicSyncScopeID(instruction, device_scope(lowering));
+        LLVMSetAtomicSyncScopeID(instruction, device_scope(lowering));
         if (LLVMIsAAtomicRMWInst(instruction) &&
             LLVMGetAtomicRMWBinOp(instruction) >= LLVMAtomicRMWBinOpFAdd &&
             LLVMGetAtomicRMWBinOp(instruction) <= LLVMAtomicRMWBinOpFMin)

@@ -3,7 +3,6 @@
 #include "lowering.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define DRIVER_FUNCTIONS "vprintf malloc free __assertfail"
 #define EXCEPTION_FUNCTIONS "__cxa_allocate_exception __cxa_throw __cxa_rethrow __cxa_begin_catch"
@@ -33,10 +32,9 @@ static bool check_declaration(Lowering *lowering, LLVMValueRef function) {
             host, function,
             "'%s' is defined only in CUDA's libdevice, which was not found; " CUDA_TOOLKIT_HINT,
             name);
-    if (lowering->ptx && text_starts_with(name, "_Z") && access(LIBCLC, F_OK) != 0)
+    if (lowering->ptx && text_starts_with(name, "_Z") && !gpu_file_exists(host, LIBCLC))
         return gpu_refuse(host, function,
-                          "'%s' is not defined; if it is math or part of OpenCL, it needs " LIBCLC
-                          ", from the package libclc-22",
+                          "'%s' is not defined; if it is math or part of OpenCL, it needs " LIBCLC_HINT,
                           gpu_source_name(&lowering->pool, function));
     return gpu_refuse(host, function,
                       "'%s' is not defined for the device, and a device cannot call the host",

@@ -133,7 +133,7 @@ static void wrap(Lowering *lowering, LLVMValueRef body) {
     LLVMBuildRetVoid(lowering->builder);
 }
 
-static void make_private(const Lowering *lowering, LLVMValueRef function) {
+void function_make_private(const Lowering *lowering, LLVMValueRef function) {
     LLVMSetLinkage(function, LLVMInternalLinkage);
     LLVMSetComdat(function, NULL);
     /* Clang keeps an OpenCL kernel's code here, so that other kernels can call it. */
@@ -189,7 +189,7 @@ bool entries_create(Lowering *lowering) {
             LLVMSetLinkage(function, LLVMExternalLinkage);
             LLVMSetComdat(function, NULL);
         } else if (!LLVMIsDeclaration(function)) {
-            make_private(lowering, function);
+            function_make_private(lowering, function);
         }
     }
     return true;

@@ -13,7 +13,7 @@
 #define SETTING_OPENCL "opencl"
 
 /* Address spaces. The two targets number the rest differently. */
-enum { SPACE_GLOBAL = 1, SPACE_WORKGROUP = 3, SPACE_PTX_CONSTANT = 4, SPACE_SPIRV_CONSTANT = 2 };
+enum { SPACE_GLOBAL = 1, SPACE_WORKGROUP = 3, SPACE_PTX_CONSTANT = 4, SPACE_SPIRV_CONSTANT = 2, SPACE_SPIRV_GENERIC = 4 };
 
 bool gpu_target_is_ptx(const char *triple);
 bool gpu_target_is_spirv(const char *triple);
@@ -30,8 +30,6 @@ bool gpu_plan(const MtlcHost *host, const char *triple);
 /* Makes a module self-contained for the run's target: entry points, indices, libraries and address
  * spaces. Refuses what the device cannot do. A second call lowers only what was added since. */
 bool gpu_lower(const MtlcHost *host, LLVMModuleRef ir);
-/* For SPIR-V: gives each pointer in address space 0 the space that it really points into. */
-bool gpu_resolve_plain_pointers(const MtlcHost *host, LLVMModuleRef ir);
 /* Refuses the first intrinsic that neither both back ends know nor `known` lists. It lists the
  * first part of each name, as in "abs nvvm". */
 bool gpu_check_intrinsics(const MtlcHost *host, LLVMModuleRef ir, const char *known);
@@ -62,12 +60,14 @@ void gpu_build_before(LLVMBuilderRef builder, LLVMValueRef instruction);
 /* Gives an instruction's uses to `value`, if it has any, and erases it. */
 void gpu_replace(LLVMValueRef instruction, LLVMValueRef value);
 
+/* Whether there is a file, which the cache is told. */
+bool gpu_file_exists(const MtlcHost *host, const char *path);
 /* A file of mtlc's own device library. */
 const char *gpu_data_path(Pool *pool, const char *name);
 /* The CUDA toolkit's folder, or NULL. */
-const char *cuda_toolkit(Pool *pool);
+const char *cuda_toolkit(const MtlcHost *host, Pool *pool);
 /* A file of the toolkit, or NULL if either is missing. */
-const char *cuda_toolkit_file(Pool *pool, const char *name);
+const char *cuda_toolkit_file(const MtlcHost *host, Pool *pool, const char *name);
 #define CUDA_TOOLKIT_HINT "install the CUDA toolkit, or set CUDA_PATH to its folder"
 
 #endif

@@ -66,6 +66,12 @@ void function_force_inline(LLVMValueRef function) {
     ir_set_attribute(function, "alwaysinline", true);
 }
 
+void variables_make_private(LLVMModuleRef ir) {
+    for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global))
+        if (!LLVMIsDeclaration(global) && !text_starts_with(ir_name(global), "llvm."))
+            LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
 bool type_points_into(LLVMTypeRef type, unsigned space) {
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind &&
            LLVMGetPointerAddressSpace(type) == space;
@@ -187,8 +193,26 @@ bool gpu_plan(const MtlcHost *host, const char *triple) {
            host->settle(host, MTLC_SETTING_LOCATIONS, "yes") == MTLC_OK;
 }
 
+/* Keeps out of SPIR-V two things that OpenCL 1.2 lacks: the generic space, through which clang
+ * makes every null pointer, and the tables in global memory that the optimizer makes of switches. */
+static void keep_to_opencl_1_2(Lowering *lowering) {
+    LLVMValueRef null = LLVMConstNull(LLVMPointerTypeInContext(lowering->context, SPACE_SPIRV_GENERIC));
+    for (unsigned space = 0; space < SPACE_SPIRV_GENERIC; space++) {
+        LLVMTypeRef type = LLVMPointerTypeInContext(lowering->context, space);
+        LLVMValueRef cast = LLVMConstAddrSpaceCast(null, type);
+        if (LLVMIsAConstantExpr(cast))
+            LLVMReplaceAllUsesWith(cast, LLVMConstNull(type));
+    }
+    variables_make_private(lowering->ir);
+    FOR_EACH_FUNCTION (function, lowering->ir)
+        if (!LLVMIsDeclaration(function))
+            LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true");
+}
+
 static bool lower(Lowering *lowering) {
     const MtlcHost *host = lowering->host;
+    if (!lowering->ptx)
+        keep_to_opencl_1_2(lowering);
     if (!entries_create(lowering) || !gpu_run_passes(host, lowering->ir, "globaldce") ||
         !indices_lower(lowering) || !printf_lower(lowering) || !libraries_link(lowering) ||
         !device_check(lowering))
@@ -199,7 +223,9 @@ static bool lower(Lowering *lowering) {
     return gpu_run_passes(host, lowering->ir, "always-inline,globaldce");
 }
 
-static bool run_lowering(const MtlcHost *host, LLVMModuleRef ir, bool (*work)(Lowering *)) {
+bool gpu_lower(const MtlcHost *host, LLVMModuleRef ir) {
+    if (!target_adopt(host, ir))
+        return false;
     Lowering lowering = {
         .host = host,
         .ir = ir,
@@ -208,17 +234,10 @@ static bool run_lowering(const MtlcHost *host, LLVMModuleRef ir, bool (*work)(Lo
         .ptx = gpu_target_is_ptx(LLVMGetTarget(ir)),
     };
     if (lowering.ptx)
-        lowering.libdevice = cuda_toolkit_file(&lowering.pool, "nvvm/libdevice/libdevice.10.bc");
-    bool ok = work(&lowering);
+        lowering.libdevice = cuda_toolkit_file(host, &lowering.pool, "nvvm/libdevice/libdevice.10.bc");
+    bool ok = lower(&lowering);
     LLVMDisposeBuilder(lowering.builder);
     pool_destroy(&lowering.pool);
     return ok;
 }
 
-bool gpu_lower(const MtlcHost *host, LLVMModuleRef ir) {
-    return target_adopt(host, ir) && run_lowering(host, ir, lower);
-}
-
-bool gpu_resolve_plain_pointers(const MtlcHost *host, LLVMModuleRef ir) {
-    return run_lowering(host, ir, spaces_resolve);
-}

@@ -6,6 +6,7 @@
 #include "gpu.h"
 
 #define LIBCLC "/usr/lib/clc/nvptx64--.bc"
+#define LIBCLC_HINT LIBCLC ", from the package libclc-22"
 
 typedef struct {
     const MtlcHost *host;
@@ -31,6 +32,9 @@ bool device_check(Lowering *lowering);
 void atomics_lower(Lowering *lowering);
 bool spaces_resolve(Lowering *lowering);
 
+void function_make_private(const Lowering *lowering, LLVMValueRef function);
+/* OpenCL gives the host no way to reach a variable, so one that no kernel writes is a constant. */
+void variables_make_private(LLVMModuleRef ir);
 void function_force_inline(LLVMValueRef function);
 bool type_points_into(LLVMTypeRef type, unsigned space);
 /* The calls of a function. free() the items. */

@@ -279,3 +279,36 @@ define float @__nv_fast_powf(float %a, float %b) alwaysinline {
   %r = call float @llvm.nvvm.ex2.approx(float %power)
   ret float %r
 }
+
+; ---- C++'s new and delete, on the driver's heap ----
+
+declare ptr @malloc(i64)
+declare void @free(ptr)
+define ptr @_Znwm(i64 %size) alwaysinline {
+  %r = call ptr @malloc(i64 %size)
+  ret ptr %r
+}
+define ptr @_Znam(i64 %size) alwaysinline {
+  %r = call ptr @malloc(i64 %size)
+  ret ptr %r
+}
+define void @_ZdlPv(ptr %block) alwaysinline {
+  call void @free(ptr %block)
+  ret void
+}
+define void @_ZdaPv(ptr %block) alwaysinline {
+  call void @free(ptr %block)
+  ret void
+}
+define void @_ZdlPvm(ptr %block, i64 %size) alwaysinline {
+  call void @free(ptr %block)
+  ret void
+}
+define void @_ZdaPvm(ptr %block, i64 %size) alwaysinline {
+  call void @free(ptr %block)
+  ret void
+}
+define void @__cxa_pure_virtual() {
+  call void @llvm.trap()
+  unreachable
+}

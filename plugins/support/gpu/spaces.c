@@ -244,11 +244,7 @@ static bool expose_pointers(Lowering *lowering) {
             passes_vague_pointers(lowering, function))
             function_force_inline(function);
     }
-    /* With no host to write them, variables that no kernel writes are constants. */
-    for (LLVMValueRef global = LLVMGetFirstGlobal(lowering->ir); global;
-         global = LLVMGetNextGlobal(global))
-        if (!LLVMIsDeclaration(global) && !text_starts_with(ir_name(global), "llvm."))
-            LLVMSetLinkage(global, LLVMInternalLinkage);
+    variables_make_private(lowering->ir);
     if (!gpu_run_passes(lowering->host, lowering->ir,
                         "always-inline,function(sroa),globalopt,globaldce"))
         return false;

@@ -11,33 +11,41 @@ const char *gpu_data_path(Pool *pool, const char *name) {
                        name);
 }
 
-static bool is_toolkit(Pool *pool, const char *folder) {
-    return access(pool_printf(pool, "%s/nvvm/libdevice", folder), F_OK) == 0;
+bool gpu_file_exists(const MtlcHost *host, const char *path) {
+    host->depend_on_presence(host, path);
+    return access(path, F_OK) == 0;
+}
+
+static bool is_toolkit(const MtlcHost *host, Pool *pool, const char *folder) {
+    return gpu_file_exists(host, pool_printf(pool, "%s/nvvm/libdevice", folder));
 }
 
 /* A variable that is set has the last word, so that a toolkit can also be hidden. */
-const char *cuda_toolkit(Pool *pool) {
-    const char *named = getenv("CUDA_PATH") ? getenv("CUDA_PATH") : getenv("CUDA_HOME");
+const char *cuda_toolkit(const MtlcHost *host, Pool *pool) {
+    const char *named = host->environment(host, "CUDA_PATH");
+    if (!named)
+        named = host->environment(host, "CUDA_HOME");
     if (named)
-        return is_toolkit(pool, named) ? named : NULL;
-    const char *path = getenv("PATH");
+        return is_toolkit(host, pool, named) ? named : NULL;
+    const char *path = host->environment(host, "PATH");
     for (const char **bin = pool_split(pool, path ? path : "", ":"); *bin; bin++) {
-        char *ptxas = **bin == '/' ? realpath(pool_printf(pool, "%s/ptxas", *bin), NULL) : NULL;
+        const char *link = pool_printf(pool, "%s/ptxas", *bin);
+        char *ptxas = **bin == '/' && gpu_file_exists(host, link) ? realpath(link, NULL) : NULL;
         if (!ptxas)
             continue;
         const char *folder = path_directory(pool, path_directory(pool, pool_adopt(pool, ptxas)));
-        if (is_toolkit(pool, folder))
+        if (is_toolkit(host, pool, folder))
             return folder;
     }
     for (const char **folder = pool_split(pool, "/usr/local/cuda /opt/cuda /usr/lib/cuda", " ");
          *folder; folder++)
-        if (is_toolkit(pool, *folder))
+        if (is_toolkit(host, pool, *folder))
             return *folder;
     return NULL;
 }
 
-const char *cuda_toolkit_file(Pool *pool, const char *name) {
-    const char *toolkit = cuda_toolkit(pool);
+const char *cuda_toolkit_file(const MtlcHost *host, Pool *pool, const char *name) {
+    const char *toolkit = cuda_toolkit(host, pool);
     const char *path = toolkit ? pool_printf(pool, "%s/%s", toolkit, name) : NULL;
-    return path && access(path, F_OK) == 0 ? path : NULL;
+    return path && gpu_file_exists(host, path) ? path : NULL;
 }

@@ -192,7 +192,8 @@ LLVMTargetMachineRef target_machine_acquire(const MtlcHost *host, LLVMModuleRef 
     const char *cpu =
         setting_or(host, MTLC_SETTING_CPU, text_starts_with(triple, "x86_64") ? "x86-64" : "");
     const char *features = setting_or(host, MTLC_SETTING_FEATURES, "");
-    bool pic = module_flag(module, "PIC Level") > 0 || flags_position_independent(host);
+    bool is_gpu = text_starts_with(triple, "nvptx") || text_starts_with(triple, "spirv");
+    bool pic = !is_gpu && (module_flag(module, "PIC Level") > 0 || flags_position_independent(host));
     LLVMCodeModel model = code_model(module);
     unsigned switches = machine_switches(host);
 

@@ -73,21 +73,19 @@ __MTLC_DEVICE void sincospi(float x, float *s, float *c) { sincospif(x, s, c); }
 
 /* ---- Atomics, which in CUDA order nothing else ---- */
 
-#define __MTLC_SCOPES(define, ...)                                                                 \
-    define(, __MEMORY_SCOPE_DEVICE, __VA_ARGS__)                                                   \
-    define(_block, __MEMORY_SCOPE_WRKGRP, __VA_ARGS__)                                             \
-    define(_system, __MEMORY_SCOPE_SYSTEM, __VA_ARGS__)
-#define __MTLC_UPDATE(suffix, scope, name, builtin, T)                                             \
+/* LLVM gives these the scope of the device, so the _system forms are left to the toolkit. */
+#define __MTLC_SCOPES(define, ...) define(, __VA_ARGS__) define(_block, __VA_ARGS__)
+#define __MTLC_UPDATE(suffix, name, builtin, T)                                                    \
     __MTLC_DEVICE T name##suffix(T *at, T value) {                                                 \
-        return __scoped_atomic_##builtin(at, value, __ATOMIC_RELAXED, scope);                      \
+        return __scoped_atomic_##builtin(at, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);      \
     }
-#define __MTLC_SWAP(suffix, scope, T)                                                              \
+#define __MTLC_SWAP(suffix, T)                                                                     \
     __MTLC_DEVICE T atomicCAS##suffix(T *at, T expected, T value) {                                \
         __scoped_atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED,          \
-                                           __ATOMIC_RELAXED, scope);                               \
+                                           __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);               \
         return expected;                                                                           \
     }
-#define __MTLC_SWAP_FLOAT(suffix, scope, T)                                                        \
+#define __MTLC_SWAP_FLOAT(suffix, T)                                                               \
     __MTLC_DEVICE T atomicExch##suffix(T *at, T value) {                                           \
         return __builtin_bit_cast(T, atomicExch##suffix((int *)at, __builtin_bit_cast(int, value)));\
     }
@@ -113,7 +111,7 @@ __MTLC_SCOPES(__MTLC_UPDATE, atomicDec, fetch_udec, unsigned)
 __MTLC_SCOPES(__MTLC_UPDATE, atomicAdd, fetch_add, float)
 __MTLC_SCOPES(__MTLC_UPDATE, atomicAdd, fetch_add, double)
 __MTLC_SCOPES(__MTLC_SWAP_FLOAT, float)
-__MTLC_SWAP(, __MEMORY_SCOPE_DEVICE, unsigned short)
+__MTLC_SWAP(, unsigned short)
 
 /* ---- Warps, memory spaces and dot products ---- */
 

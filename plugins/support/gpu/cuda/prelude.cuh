@@ -44,6 +44,9 @@
 
 #include "types.cuh"
 
+static __device__ inline unsigned __isShared(const void *);
+static __device__ inline size_t __cvta_generic_to_shared(const void *);
+
 #include <__clang_cuda_builtin_vars.h>
 #include <__clang_cuda_libdevice_declares.h>
 #include <__clang_cuda_device_functions.h>

@@ -5,6 +5,8 @@
 #define __VECTOR_TYPES_H__
 #define __VECTOR_FUNCTIONS_H__
 #define __BUILTIN_TYPES_H__
+#define __NV_SILENCE_DEPRECATION_BEGIN
+#define __NV_SILENCE_DEPRECATION_END
 
 #define __MTLC_BOTH static __host__ __device__ __forceinline__
 #define __MTLC_VECTORS(name, T)                                                                    \
@@ -29,6 +31,19 @@ __MTLC_VECTORS(longlong, long long)
 __MTLC_VECTORS(ulonglong, unsigned long long)
 __MTLC_VECTORS(float, float)
 __MTLC_VECTORS(double, double)
+
+#define __MTLC_ALIGNED(name, T, bytes)                                                             \
+    struct __align__(bytes) name##4_##bytes##a { T x, y, z, w; };                                  \
+    __MTLC_BOTH name##4_##bytes##a make_##name##4_##bytes##a(T x, T y, T z, T w) {                 \
+        return {x, y, z, w};                                                                       \
+    }
+#define __MTLC_WIDE_VECTORS(name, T) __MTLC_ALIGNED(name, T, 16) __MTLC_ALIGNED(name, T, 32)
+
+__MTLC_WIDE_VECTORS(long, long)
+__MTLC_WIDE_VECTORS(ulong, unsigned long)
+__MTLC_WIDE_VECTORS(longlong, long long)
+__MTLC_WIDE_VECTORS(ulonglong, unsigned long long)
+__MTLC_WIDE_VECTORS(double, double)
 
 struct dim3 {
     unsigned x, y, z;

@@ -73,7 +73,8 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
         flags_value(host, "-M") || flags_value(host, "-Wp,") || flags_value(host, "--write-");
     const char *output = writes_rules ? host->setting(host, MTLC_SETTING_OUTPUT) : NULL;
     Strings words = driver_begin(host, pool);
-    VEC_PUSH(words, "-O2");
+    const char *level = host->setting(host, SETTING_LEVEL_FLAG);
+    VEC_PUSH(words, level ? level : "-O2");
     if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
         VEC_PUSH(words, "-fPIC");
     /* Asking for remarks makes clang track source lines, without adding debug information. */

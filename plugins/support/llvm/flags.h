@@ -7,6 +7,9 @@
 #define CXX_ENDINGS ".cc .cp .cpp .cxx .c++ .C .CC .CPP .ii"
 #define C_AND_CXX_ENDINGS ".c .i " CXX_ENDINGS
 
+/* The -O flag that front ends start from, where a later step has settled one. */
+#define SETTING_LEVEL_FLAG "level-flag"
+
 /* Whichever of the space-separated `on` and `off` flags comes last, or else `fallback`. */
 bool flags_switch(const MtlcHost *host, const char *on, const char *off, bool fallback);
 /* The rest of the last flag that starts with `prefix`, or NULL. */

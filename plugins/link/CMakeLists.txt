@@ -1,1 +1,1 @@
-mtlc_plugin(link SOURCES depend.c link.c object_shim.cpp LIBRARIES mtlc-clang)
+mtlc_plugin(link SOURCES link.c LIBRARIES mtlc-link mtlc-size)

@@ -1,1 +1,1 @@
-mtlc_plugin(merge SOURCES merge.c)
+mtlc_plugin(merge SOURCES merge.c LIBRARIES mtlc-fallback)

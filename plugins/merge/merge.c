@@ -1,4 +1,7 @@
-/* merge: links LLVM modules into one, and makes private again what `split` had to share. */
+/* merge: links LLVM modules into one, and makes private again what `split` had to share.
+ *
+ * Some files link as objects but not as IR. If they hold a fallback, that is no error. */
+#include "fallback.h"
 #include "target.h"
 
 #include <llvm-c/BitWriter.h>
@@ -8,7 +11,7 @@
 /* The linker renames a private symbol whose name is taken, but cannot rename it inside assembly,
  * which would then reach the other symbol. */
 static bool check_asm_names(const MtlcHost *host, MtlcModule *const *modules, size_t count,
-                            size_t own) {
+                            size_t own, Buffer *why) {
     Values named = ir_named_in_asm(host->module_data(modules[own]));
     bool ok = true;
     for (size_t i = 0; ok && i < named.count; i++) {
@@ -17,18 +20,18 @@ static bool check_asm_names(const MtlcHost *host, MtlcModule *const *modules, si
             ok = other == own ||
                  !ir_find_global(host->module_data(modules[other]), name, strlen(name));
             if (!ok)
-                host->error(host,
-                            "assembly in %s names its private symbol '%s', but %s has a "
-                            "symbol of that name too; rename one of them",
-                            host->module_name(modules[own]), name,
-                            host->module_name(modules[other]));
+                buffer_printf(why,
+                              "assembly in %s names its private symbol '%s', but %s has a "
+                              "symbol of that name too; rename one of them",
+                              host->module_name(modules[own]), name,
+                              host->module_name(modules[other]));
         }
     }
     free(named.items);
     return ok;
 }
 
-static bool check_modules(const MtlcHost *host, MtlcModule *const *modules, size_t count) {
+static bool check_targets(const MtlcHost *host, MtlcModule *const *modules, size_t count) {
     const MtlcModule *first = NULL;
     const char *triple = "";
     for (size_t i = 0; i < count; i++) {
@@ -42,8 +45,6 @@ static bool check_modules(const MtlcHost *host, MtlcModule *const *modules, size
             first = modules[i];
             triple = own;
         }
-        if (!check_asm_names(host, modules, count, i))
-            return false;
     }
     return true;
 }
@@ -88,20 +89,43 @@ static void demote_symbols(LLVMModuleRef ir) {
     free(globals.items);
 }
 
+/* NULL after an error, or with a `why` that is still to be reported. */
+static LLVMModuleRef link_all(const MtlcHost *host, MtlcModule *const *modules, size_t count,
+                              bool has_fallback, Buffer *why) {
+    for (size_t i = 0; i < count; i++)
+        if (!check_asm_names(host, modules, count, i, why))
+            return NULL;
+    LLVMContextRef context = LLVMGetModuleContext(host->module_data(modules[0]));
+    if (has_fallback)
+        fallback_catch_errors(context, why);
+    LLVMModuleRef ir = link_range(host, modules, count, context);
+    ir_context_attach(context, host);
+    if (!ir)
+        LLVMContextDispose(context);
+    return ir;
+}
+
 static MtlcStatus merge_join(const MtlcHost *host, MtlcModule *const *modules, size_t count) {
     if (count == 1)
         return MTLC_OK;
-    if (!check_modules(host, modules, count))
+    if (!check_targets(host, modules, count))
         return MTLC_FAILED;
-    LLVMContextRef context = LLVMGetModuleContext(host->module_data(modules[0]));
-    LLVMModuleRef ir = link_range(host, modules, count, context);
-    if (!ir) {
-        LLVMContextDispose(context);
-        return MTLC_FAILED;
+    bool has_fallback = fallback_is_held(host, modules, count);
+    Buffer why = {0};
+    LLVMModuleRef ir = link_all(host, modules, count, has_fallback, &why);
+    if (!ir && why.size && has_fallback) {
+        fallback_force(host, why.data);
+        ir = LLVMModuleCreateWithNameInContext("", ir_context_create(host));
+    } else if (!ir && why.size) {
+        host->error(host, "%s", why.data);
     }
+    free(why.data);
+    if (!ir)
+        return MTLC_FAILED;
     demote_symbols(ir);
     size_t length = 0;
     const char *source = LLVMGetSourceFileName(ir, &length);
+    host->set_property(host, PROPERTY_MERGED, "yes");
     host->emit(host, length ? source : NULL, ir);
     return MTLC_OK;
 }

@@ -15,11 +15,33 @@ static bool is_loaded(const SectionRef &section) {
            (ELFSectionRef(section).getFlags() & ELF::SHF_ALLOC) != 0;
 }
 
+/* By section index. An entry of .eh_frame has its length, then 4 bytes, then its code's address. */
+static DenseMap<uint64_t, uint64_t> frame_bytes(const ObjectFile &file) {
+    DenseMap<uint64_t, uint64_t> bytes;
+    for (const SectionRef &section : file.sections()) {
+        const auto frames = expectedToOptional(section.getRelocatedSection());
+        if (!frames || *frames == file.section_end() ||
+            expectedToOptional((*frames)->getName()) != ".eh_frame")
+            continue;
+        const StringRef entries = expectedToOptional((*frames)->getContents()).value_or("");
+        DenseMap<uint64_t, uint64_t> lengths;
+        for (uint64_t at = 0; at + 4 <= entries.size(); at += lengths[at + 8])
+            lengths[at + 8] = uint64_t{4} + support::endian::read32le(entries.data() + at);
+        for (const RelocationRef &relocation : section.relocations())
+            if (relocation.getSymbol() != file.symbol_end())
+                if (const auto code = expectedToOptional(relocation.getSymbol()->getSection());
+                    code && *code != file.section_end())
+                    bytes[(*code)->getIndex()] += lengths.lookup(relocation.getOffset());
+    }
+    return bytes;
+}
+
 bool shim_each_piece(const char *bytes, size_t size, PieceVisitor *visit, void *context) {
     const auto file =
         expectedToOptional(ObjectFile::createObjectFile(MemoryBufferRef({bytes, size}, "")));
     if (!file)
         return false;
+    const DenseMap<uint64_t, uint64_t> frames = frame_bytes(**file);
     for (const SectionRef &section : (*file)->sections()) {
         const std::optional<StringRef> name = expectedToOptional(section.getName());
         if (!name)
@@ -28,14 +50,15 @@ bool shim_each_piece(const char *bytes, size_t size, PieceVisitor *visit, void *
                                : section.isBSS() ? PIECE_ZEROS
                                                  : PIECE_DATA;
         if (is_loaded(section))
-            visit(context, kind, name->data(), name->size(), section.getSize());
+            visit(context, kind, name->data(), name->size(), section.getSize(),
+                  frames.lookup(section.getIndex()));
     }
     for (const auto &[symbol, length] : computeSymbolSizes(**file)) {
         const std::optional<StringRef> name = expectedToOptional(symbol.getName());
         const std::optional<uint32_t> flags = expectedToOptional(symbol.getFlags());
         if (name && flags && (*flags & SymbolRef::SF_Undefined) == 0 &&
             expectedToOptional(symbol.getType()) == SymbolRef::ST_Function)
-            visit(context, PIECE_FUNCTION, name->data(), name->size(), length);
+            visit(context, PIECE_FUNCTION, name->data(), name->size(), length, 0);
     }
     return true;
 }

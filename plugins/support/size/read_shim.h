@@ -13,10 +13,10 @@ extern "C" {
 typedef enum { PIECE_TEXT, PIECE_DATA, PIECE_ZEROS, PIECE_FUNCTION } PieceKind;
 
 typedef void PieceVisitor(void *context, PieceKind kind, const char *name, size_t length,
-                          uint64_t size);
+                          uint64_t size, uint64_t frames);
 
-/* Visits each section that is loaded, and each function that is defined. False if the bytes are no
- * object, program or shared library. */
+/* Visits each section that is loaded, with the `frames` of SectionSize, and each function that is
+ * defined. False if the bytes are no object, program or shared library. */
 bool shim_each_piece(const char *bytes, size_t size, PieceVisitor *visit, void *context);
 
 #ifdef __cplusplus

@@ -13,10 +13,12 @@ static bool is_unwind_table(const char *section) {
     return false;
 }
 
-static void add_piece(void *context, PieceKind kind, const char *text, size_t length,
-                      uint64_t size) {
+static void add_piece(void *context, PieceKind kind, const char *text, size_t length, uint64_t size,
+                      uint64_t frames) {
     Sizes *sizes = context;
     const char *name = pool_printf(&sizes->names, "%.*s", (int)length, text);
+    if (kind == PIECE_TEXT || kind == PIECE_DATA)
+        VEC_PUSH(sizes->sections, (SectionSize){name, size, frames});
     if (kind == PIECE_FUNCTION)
         VEC_PUSH(sizes->functions, (FunctionSize){name, size});
     else if (kind == PIECE_TEXT)
@@ -46,9 +48,14 @@ static bool keep_every_pass(void *context, const char *name, size_t length) {
     return true;
 }
 
+LLVMMemoryBufferRef spare_module_compile(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                         bool assembly) {
+    return shim_machine_emit(machine, module, assembly, 0, keep_every_pass, NULL);
+}
+
 bool sizes_of_spare_module(LLVMTargetMachineRef machine, LLVMModuleRef module, Sizes *sizes) {
     *sizes = (Sizes){0};
-    LLVMMemoryBufferRef code = shim_machine_emit(machine, module, false, 0, keep_every_pass, NULL);
+    LLVMMemoryBufferRef code = spare_module_compile(machine, module, false);
     if (!code)
         return false;
     bool ok = sizes_of_file(ir_buffer_bytes(code), sizes);
@@ -65,6 +72,7 @@ bool sizes_of_module(LLVMTargetMachineRef machine, LLVMModuleRef module, Sizes *
 
 void sizes_destroy(Sizes *sizes) {
     free(sizes->functions.items);
+    free(sizes->sections.items);
     pool_destroy(&sizes->names);
     *sizes = (Sizes){0};
 }
@@ -78,4 +86,16 @@ const FunctionSize *sizes_function(const Sizes *sizes, const char *name) {
         return NULL;
     return bsearch(&(FunctionSize){.name = name}, sizes->functions.items, sizes->functions.count,
                    sizeof(FunctionSize), compare_names);
+}
+
+static uint64_t text_sections(const Sizes *sizes) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < sizes->sections.count; i++)
+        if (text_starts_with(sizes->sections.items[i].name, ".text"))
+            bytes += sizes->sections.items[i].size;
+    return bytes;
+}
+
+bool sizes_no_larger(const Sizes *sizes, const Sizes *other) {
+    return text_sections(sizes) <= text_sections(other) && sizes_total(sizes) <= sizes_total(other);
 }

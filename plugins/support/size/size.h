@@ -12,6 +12,12 @@ typedef struct {
     uint64_t text; /* without the padding that follows */
 } FunctionSize;
 
+typedef struct {
+    const char *name;
+    uint64_t size;
+    uint64_t frames; /* in an ELF object, the bytes of .eh_frame that describe this section */
+} SectionSize;
+
 /* Only what is loaded counts, so symbol tables and debug information do not. The first three add
  * up to the `text` and `data` that size(1) prints. */
 typedef struct {
@@ -21,6 +27,7 @@ typedef struct {
     uint64_t zeros;  /* .bss, which takes no room in the file */
     /* Each function that has a symbol, so none with `private` linkage, sorted by name. */
     VEC(FunctionSize) functions;
+    VEC(SectionSize) sections; /* in the file's order, without those of `zeros` */
     Pool names;
 } Sizes;
 
@@ -35,8 +42,14 @@ bool sizes_of_module(LLVMTargetMachineRef machine, LLVMModuleRef module, Sizes *
 bool sizes_of_spare_module(LLVMTargetMachineRef machine, LLVMModuleRef module, Sizes *sizes);
 void sizes_destroy(Sizes *sizes);
 
+/* The code that sizes_of_spare_module() counts, as an object or as text. NULL where that fails. */
+LLVMMemoryBufferRef spare_module_compile(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                         bool assembly);
+
 /* Code, data and unwind tables together. */
 uint64_t sizes_total(const Sizes *sizes);
+/* Whether neither .text nor the total is larger than in `other`. */
+bool sizes_no_larger(const Sizes *sizes, const Sizes *other);
 /* NULL if there is no such function. */
 const FunctionSize *sizes_function(const Sizes *sizes, const char *name);
 

@@ -17,7 +17,7 @@ void shim_each_undefined(const char *path,
                          void *context);
 
 /* Copies an ELF object. Each defined symbol for which `kept_length` is not 0 becomes local, and
- * its name is cut to that length. */
+ * its name is cut to that length. If there is no such symbol, `result` is left alone. */
 LLVMErrorRef shim_demote(const char *bytes, size_t size,
                          size_t (*kept_length)(const char *name, size_t length),
                          LLVMMemoryBufferRef *result);

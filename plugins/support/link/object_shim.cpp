@@ -55,6 +55,9 @@ LLVMErrorRef shim_demote(const char *bytes, size_t size,
         config.Common.SymbolsToRename[name] = name.take_front(length);
     });
 
+    if (config.Common.SymbolsToRename.empty())
+        return nullptr;
+
     SmallVector<char, 0> copy;
     raw_svector_ostream stream(copy);
     if (Error error = objcopy::executeObjcopyOnBinary(config, **binary, stream))

@@ -1,0 +1,1 @@
+mtlc_plugin(internalize SOURCES internalize.c internalize_shim.cpp LIBRARIES mtlc-link mtlc-tuning)

@@ -9,7 +9,7 @@ from sweeps import load, measure, run, sweep, write
 
 def section_sizes(path):
     listing = subprocess.check_output(["llvm-size", "-A", path], text=True).splitlines()
-    return {words[0]: int(words[1]) for words in map(str.split, listing) if len(words) == 3}
+    return {words[0]: int(words[1]) for words in map(str.split, listing[2:]) if len(words) == 3}
 
 
 def metrics(*words):

@@ -14,7 +14,7 @@ Path("other.ll").write_text(Path("loop.ll").read_text().replace("mul i32 %i, 1",
 CHOICES = [
     {"name": "none", "passes": "verify"},
     {"name": "simple", "passes": "instsimplify"},
-    {"name": HOSTILE, "passes": "sroa,inline,instcombine"},
+    {"name": HOSTILE, "passes": "function(sroa),cgscc(inline),function(instcombine)"},
     {"name": "broken", "passes": "verify", "how": "error"},
 ]
 write(

@@ -53,8 +53,8 @@ assert rows[1]["ratios"]["ir_allocas"] == 0 and "ir_vectors" not in rows[1]["rat
 
 summary = results["summary"][1]
 assert summary["values"] == {"how": "plain", "passes": "sroa"} and summary["ok"] == 2
-mean = statistics.geometric_mean(rows[i]["ratios"]["code_bytes"] for i in (1, 11))
-assert math.isclose(summary["ratios"]["code_bytes"], mean, rel_tol=1e-6) and mean < 1
+mean = statistics.geometric_mean(rows[i]["ratios"]["ir_instructions"] for i in (1, 11))
+assert math.isclose(summary["ratios"]["ir_instructions"], mean, rel_tol=1e-6) and mean < 1
 assert results["summary"][-1]["ok"] == 0 and not results["summary"][-1]["ratios"]
 
 with open("out/results.csv", newline="", encoding="utf-8") as file:

@@ -1,32 +1,39 @@
-/* What the `sweep` pipeline measures when it is given no inputs: the edit distance between two
- * strings of random letters. */
+/* What the `sweep` pipeline measures when it is given no inputs: two checksums and a histogram of
+ * random bytes. */
 #include <stdio.h>
 
-enum { LENGTH = 3000 };
+enum { LENGTH = 4096, ROUNDS = 400 };
 
-static char first[LENGTH], second[LENGTH];
-static int row[LENGTH + 1];
+static unsigned char bytes[LENGTH];
+static unsigned counts[256];
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
+static unsigned crc(unsigned sum, int length) {
+    for (int i = 0; i < length; i++) {
+        sum ^= bytes[i];
+        for (int bit = 0; bit < 8; bit++)
+            sum = sum >> 1 ^ (sum & 1 ? 0xedb88320U : 0);
+    }
+    return sum;
+}
+
+static unsigned weighted(int length) {
+    unsigned sum = 0;
+    for (int i = 0; i < length; i++)
+        sum += bytes[i] * (unsigned)i;
+    return sum;
 }
 
 int main(void) {
-    unsigned state = 1;
-    for (int i = 0; i < LENGTH; i++) {
-        state = state * 1664525U + 1013904223U;
-        first[i] = (char)('a' + (state >> 30));
-        second[i] = (char)('a' + (state >> 20 & 3));
-        row[i + 1] = i + 1;
-    }
-    for (int i = 0; i < LENGTH; i++) {
-        int diagonal = row[0]++;
-        for (int j = 0; j < LENGTH; j++) {
-            int replaced = diagonal + (first[i] != second[j]);
-            diagonal = row[j + 1];
-            row[j + 1] = smaller(replaced, smaller(row[j], diagonal) + 1);
+    unsigned state = 1, total = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        int length = LENGTH - round;
+        for (int i = 0; i < length; i++) {
+            state = state * 1664525U + 1013904223U;
+            bytes[i] = (unsigned char)(state >> 24);
+            counts[bytes[i]]++;
         }
+        total = crc(total, length) + weighted(length);
     }
-    printf("%d\n", row[LENGTH]);
+    printf("%u %u\n", total, counts[0]);
     return 0;
 }

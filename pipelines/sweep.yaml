@@ -6,7 +6,7 @@
 description: What a pass does to size and speed at three places in the pipeline
 inputs: [sweep-sample.c]
 params:
-  pass: function(sroa, loop(loop-rotate), loop-unroll<O3;runtime>) # as opt's `passes`
+  pass: function(sroa, loop(loop-rotate), loop-unroll<O3;partial;runtime>) # as opt's `passes`
   plugins: # LLVM pass plugins that define it
   stage: # an mtlc stage to try instead
   functions: main

@@ -78,6 +78,25 @@ static bool describe_stage(Buffer *text, Pool *pool, const char *path) {
     return true;
 }
 
+/* As they are written, so a value that is a list is shown by its length. */
+static void describe_axes(Buffer *text, const Node *matrix) {
+    buffer_printf(text, "Matrix:\n");
+    for (size_t i = 0; i < matrix->count; i++) {
+        const Node *values = matrix->items[i];
+        buffer_printf(text, "  %s: %s", matrix->keys[i]->text, or_empty(values->text));
+        for (size_t j = 0; j < values->count; j++) {
+            const Node *name = node_get(values->items[j], "name");
+            const Node *value = name ? name : values->items[j];
+            buffer_printf(text, "%s", j ? ", " : "");
+            if (value->text)
+                buffer_printf(text, "%s", *value->text ? value->text : "none");
+            else
+                buffer_printf(text, "[%zu items]", value->count);
+        }
+        buffer_printf(text, "\n");
+    }
+}
+
 static bool describe_pipeline(Buffer *text, Pool *pool, const char *name, const char *path) {
     const Node *root = document_read(pool, path, NOWHERE);
     if (!root)
@@ -93,6 +112,9 @@ static bool describe_pipeline(Buffer *text, Pool *pool, const char *name, const 
             buffer_printf(text, " (default %s)", fallback);
         buffer_printf(text, "\n");
     }
+    const Node *matrix = node_get(root, "matrix");
+    if (!node_is_empty(matrix) && matrix->kind == NODE_MAP)
+        describe_axes(text, matrix);
     return true;
 }
 

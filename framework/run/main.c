@@ -21,7 +21,8 @@ static ExitCode execute(const Command *command, Run *run, Buffer *text) {
     process_embed_linker();
     ExitCode code = EXIT_USAGE;
     /* Times and results are given by step, which takes a plan. */
-    bool by_step = command->time || command->trace || command->sweep.results.count;
+    bool by_step =
+        command->time || command->trace || command->sweep.results.count || run->matrix->results;
     if (!pipeline_read(run) || (!by_step && process_recall(run, &code)))
         return code;
     if (!plan_check(run) || !sweep_check_one(run, &command->sweep) ||

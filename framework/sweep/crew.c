@@ -303,6 +303,18 @@ static void await(const Crew *crew, struct pollfd *fds) {
           NULL);
 }
 
+/* A variant that hangs can be seen long before its time is up. */
+static void show_progress(Crew *crew) {
+    crew->progress.slowest_seconds = 0;
+    for (size_t i = 0; i < crew->count; i++) {
+        if (crew->workers[i].seconds >= crew->progress.slowest_seconds) {
+            crew->progress.slowest = crew->workers[i].job;
+            crew->progress.slowest_seconds = crew->workers[i].seconds;
+        }
+    }
+    progress_show(&crew->progress, crew->sweep);
+}
+
 static void dismiss(Crew *crew) {
     for (size_t i = 0; i < crew->count; i++)
         if (crew->workers[i].socket >= 0)
@@ -357,7 +369,7 @@ ExitCode crew_work(Sweep *sweep, const Jobs *jobs) {
         for (size_t i = 0; i < crew.count; i++)
             if (crew.workers[i].job)
                 attend(&crew, &crew.workers[i], fmin(tick, 10 * TICK_SECONDS));
-        progress_show(&crew.progress, sweep);
+        show_progress(&crew);
     }
     diag_progress("");
     dismiss(&crew);

@@ -22,6 +22,7 @@
 #define MARKER "locked-while-mtlc-runs"
 #define GRACE_MILLISECONDS 2000
 #define PROGRESS_AFTER_SECONDS 0.5
+#define SLOW_SECONDS 10.0
 #define PROGRESS_EVERY_SECONDS 0.1
 #define PROGRESS_IN_LOGS_EVERY_SECONDS 5.0
 
@@ -232,6 +233,14 @@ void progress_show(Progress *progress, const Sweep *sweep) {
         add_duration(&text,
                      elapsed / (double)progress->done * (double)(progress->total - progress->done));
         buffer_printf(&text, " left");
+    }
+    if (progress->slowest && progress->slowest_seconds > SLOW_SECONDS) {
+        Pool pool = {0};
+        buffer_printf(&text, "; ");
+        add_duration(&text, progress->slowest_seconds);
+        buffer_printf(&text, " so far on %s",
+                      matrix_describe(&pool, sweep->matrix, progress->slowest->variant));
+        pool_destroy(&pool);
     }
     buffer_printf(&text, "%s", terminal ? "" : "\n");
     (terminal ? diag_progress : diag_relay)(text.data);

@@ -131,6 +131,8 @@ typedef struct {
     const char *verb, *things;
     size_t done, total, failed;
     double start, shown;
+    const Job *slowest; /* of those that are going on, or NULL */
+    double slowest_seconds;
 } Progress;
 
 Progress progress_start(const Sweep *sweep, const char *verb, const char *things, size_t total);

@@ -43,6 +43,15 @@ assert counted["before.ir_allocas"] == 1 and counted["ir_allocas"] == 0
 assert counted["code_bytes"] == section_sizes("plain.o")[".text"]
 assert counted["output_bytes"] == Path("plain.o").stat().st_size
 
+# The cache does not stand in for the table.
+for _ in range(2):
+    assert "code_bytes" in run("sweep.yaml", "loop.ll", "-o", "measured.o")
+    run("sweep.yaml", "loop.ll", "-o", "lone.json")
+    assert load("lone.json")["rows"][0]["metrics"]["code_bytes"] == counted["code_bytes"]
+    run(write("one.yaml", matrix={"a": [1]}, stages=["plain.yaml"]), "loop.ll", "-o", "one.json")
+    assert load("one.json")["rows"][0]["status"] == "ok"
+    Path("one.json").unlink()
+
 # A result on standard output is kept clean.
 write(stages=["frontend", "measure", "emit-llvm"])
 done = subprocess.run(["mtlc-run", "sweep.yaml", "loop.ll"], capture_output=True, text=True)

@@ -18,6 +18,7 @@ const programAxes = results.axes.filter(axis => axis.program);
 const axes = [...programAxes, ...configAxes];
 const compares = configAxes.some(axis => axis.values.length > 1);
 const metrics = new Set(rows.flatMap(row => Object.keys(row.metrics)));
+const statuses = new Set(rows.map(row => row.status));
 const stepColours = palette();
 const state = {chosen: undefined, name: undefined};
 
@@ -252,7 +253,7 @@ function diffBody(row, control, name) {
   const changed = count("same") < lines.length;
   const verdict = !sides[1] ? "This variant has no such function."
     : !sides[0] ? "The control has no such function."
-    : changed ? `${count("added")} lines added and ${count("removed")} removed, numbering aside.`
+    : changed ? `Lines added: ${count("added")}. Removed: ${count("removed")}. Renumbering does not count.`
     : sides[0][0] === sides[1][0] ? "The same as in the control."
     : "It differs from the control only in the numbers of its values, attributes or metadata.";
   const marks = {same: "  ", added: "+ ", removed: "- "};
@@ -269,7 +270,10 @@ function changedFunctions(row) {
 
 const drawDiffPart = part("diff");
 function drawDiff(row) {
-  if (!rows.some(other => Object.keys(other.functions ?? {}).length)) return;
+  if (!rows.some(other => Object.keys(other.functions ?? {}).length))
+    return drawDiffPart(html("p", {class: "quiet"}, "No function's IR was kept. Name some in the ",
+      html("code", {}, "functions"), " of a ", html("code", {}, "measure"),
+      " step that sees IR. One that was inlined everywhere has none."));
   const control = byNumber.get(row.control), functions = changedFunctions(row);
   if (!row.functions || !control?.functions || !functions.length)
     return drawDiffPart(html("p", {}, "This variant or its control has none of the chosen functions' IR here."));
@@ -299,7 +303,7 @@ function drawLists() {
   const words = element("filter").value.toLowerCase().split(/\s+/);
   const list = rows.filter(row => {
     const text = `${describe(row)} ${row.status}`.toLowerCase();
-    return words.every(word => text.includes(word));
+    return words.every(word => statuses.has(word) ? row.status === word : text.includes(word));
   });
   if (results.summary.length) showSummary(results.summary, summaryColumns());
   showVariants(list, variantColumns());

@@ -1,5 +1,5 @@
-/* A program to measure, which goes wrong as its `knob` says. Each run adds its knob to runs.log, and
- * waits while there is a file called gate-N, where N is the number of runs so far. */
+/* A program to measure, which goes wrong as its `knob` says. Each run adds its knob to runs.log,
+ * and waits while there is a file called gate-N, where N is the number of runs so far. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

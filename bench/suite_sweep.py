@@ -31,13 +31,15 @@ LIBRARIES = {
 }
 # The passes of -O2's second half that the variants keep or leave out, in their order.
 SWITCHED = ["loop-vectorize", "slp-vectorizer", "loop-unroll", "licm", "tailcallelim"]
+# Passes that the variants add after all of -O2, or do not. These leave few modules alike.
+ADDED = ["gvn", "reassociate", "sink", "lower-switch", "break-crit-edges"]
 PROCESSORS = """
     x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nocona core2 penryn bonnell silvermont goldmont tremont
     nehalem westmere sandybridge ivybridge haswell broadwell skylake cascadelake icelake-server
     alderlake sapphirerapids k8 amdfam10 btver2 bdver1 bdver4 znver1 znver2 znver3 znver4 znver5
-""".split()
+"""
 # For the 10,000: any four of these in a row.
-SMALL_PASSES = "sroa instcombine gvn simplifycfg early-cse adce reassociate sccp dse sink".split()
+SMALL_PASSES = "sroa instcombine gvn simplifycfg early-cse adce reassociate sccp dse sink"
 SMALL_SOURCE = """
 int count(const char *text, char wanted) {
     int found = 0;
@@ -67,7 +69,9 @@ class Unit:
 def find_subjects(bench: Bench) -> list[Subject]:
     """Ten small libraries, unless the user names programs."""
     named = [
-        Subject(program.name, program.sources, absolute_flags(program.compile_flags, program.directory))
+        Subject(
+            program.name, program.sources, absolute_flags(program.compile_flags, program.directory)
+        )
         for program in find_programs(bench)
         if bench.only or any(program.directory.is_relative_to(f) for f in bench.program_folders)
     ]
@@ -96,7 +100,7 @@ def split_passes(text: str) -> list[str]:
 
 
 def o2_in_steps() -> list[str]:
-    """LLVM's -O2: its first half, and then its second in pieces that each start with a ${switch}."""
+    """LLVM's -O2: its first half, then its second in pieces that each start with a ${switch}."""
     words = ["opt-22", "-passes=default<O2>", "-print-pipeline-passes", "-disable-output"]
     passes = split_passes(subprocess.check_output(words, input="", text=True).strip())[:-1]
     middle = max(i for i, text in enumerate(passes) if text.startswith("function<eager-inv>("))
@@ -112,9 +116,13 @@ def o2_in_steps() -> list[str]:
     return steps
 
 
-def switch(step: str, on: str, off: str) -> tuple[str, str]:
+def o2_and_more() -> list[str]:
+    return ["default<O2>", *(f"function(${{{name}}})" for name in ADDED)]
+
+
+def switch(step: str) -> tuple[str, str]:
     """A step with its switched pass, and with a pass that does nothing in its place."""
-    return (re.sub(r"\$\{(.*?)\}", on, step), re.sub(r"\$\{(.*?)\}", off, step))
+    return (re.sub(r"\$\{(.*?)\}", r"\1", step), re.sub(r"\$\{.*?\}", "no-op-function", step))
 
 
 class Experiment:
@@ -143,7 +151,7 @@ class Experiment:
             for s in self.subjects
         ]
         pipeline = {
-            "matrix": {"program": programs, **axes},
+            "matrix": dict(axes, program=programs),
             "inputs": "${program.sources}",
             "flags": "${program.flags}",
             "stages": ["frontend", *stages, "measure"],
@@ -165,7 +173,9 @@ class Experiment:
         same = 0
         for i, row in enumerate(rows):
             subject = self.subjects[i // configs]
-            files = [f"{unit.stem}-{i % configs}.o" for unit in self.units if unit.subject is subject]
+            files = [
+                f"{unit.stem}-{i % configs}.o" for unit in self.units if unit.subject is subject
+            ]
             same += row["metrics"]["code_bytes"] == code_bytes(self.folder, files)
         if same < len(rows):
             raise CommandError(f"only {same} of the sweep's {len(rows)} sizes are the script's")
@@ -193,12 +203,19 @@ def opt_and_llc(source: str, steps: Sequence[str], target: str) -> str:
 
 
 def timing_row(name: str, ours: Cost, theirs: Cost, sizes: Sequence[str]) -> list[str]:
-    return [name, f"{ours.wall:.2f}", f"{theirs.wall:.2f}", f"{theirs.wall / ours.wall:.2f}x", *sizes]
+    return [
+        name,
+        f"{ours.wall:.2f}",
+        f"{theirs.wall:.2f}",
+        f"{theirs.wall / ours.wall:.2f}x",
+        *sizes,
+    ]
 
 
-def second_half(experiment: Experiment) -> list[list[str]]:
-    first, *rest = o2_in_steps()
-    choices = [switch(step, r"\1", "no-op-function") for step in rest]
+def second_half(experiment: Experiment, title: str, steps: Sequence[str]) -> list[list[str]]:
+    """Against a script that runs the front end once, and one that runs the first step once too."""
+    first = steps[0]
+    choices = [switch(step) for step in steps[1:]]
     configs = list(itertools.product(*choices))
     units = experiment.units
     front = [
@@ -214,10 +231,10 @@ def second_half(experiment: Experiment) -> list[list[str]]:
     halves = [opt_and_llc(f"{s}.half.bc", config, f"{s}-{i}.half.o") for s, i, config in work]
 
     axes = {
-        name: [{"name": "on", "passes": on}, {"name": "off", "passes": off}]
-        for name, (on, off) in zip(SWITCHED, choices, strict=True)
+        f"pass{i}": [{"name": "on", "passes": on}, {"name": "off", "passes": off}]
+        for i, (on, off) in enumerate(choices)
     }
-    passes = [first, *(f"${{{name}.passes}}" for name in SWITCHED)]
+    passes = [first, *(f"${{{name}.passes}}" for name in axes)]
     stages = [{"use": "opt", "with": {"passes": text}} for text in passes]
     costs = experiment.race(
         {
@@ -228,8 +245,8 @@ def second_half(experiment: Experiment) -> list[list[str]]:
     )
     sizes = experiment.compare_sizes(len(configs))
     return [
-        timing_row("Second half; front end once", costs["mtlc"], costs["whole"], sizes),
-        timing_row("Second half; first half once too", costs["mtlc"], costs["halves"], ["", ""]),
+        timing_row(f"{title}; front end once", costs["mtlc"], costs["whole"], sizes),
+        timing_row(f"{title}; common passes once too", costs["mtlc"], costs["halves"], ["", ""]),
     ]
 
 
@@ -238,16 +255,16 @@ def nothing_shared(experiment: Experiment) -> list[str]:
     commands = [
         clang(unit, f"-march={processor}", "-o", f"{unit.stem}-{i}.o")
         for unit in experiment.units
-        for i, processor in enumerate(PROCESSORS)
+        for i, processor in enumerate(PROCESSORS.split())
     ]
     stages = ["opt", {"use": "emit-x86", "with": {"cpu": "${cpu}"}}]
     costs = experiment.race(
         {
-            "mtlc": experiment.sweep({"cpu": PROCESSORS}, stages),
+            "mtlc": experiment.sweep({"cpu": PROCESSORS.split()}, stages),
             "script": experiment.script("clang", [commands]),
         }
     )
-    sizes = experiment.compare_sizes(len(PROCESSORS))
+    sizes = experiment.compare_sizes(len(PROCESSORS.split()))
     return timing_row("32 processors; clang -O2", costs["mtlc"], costs["script"], sizes)
 
 
@@ -259,7 +276,7 @@ def many_variants(bench: Bench, depth: int) -> list[str]:
     stages = [{"use": "opt", "with": {"passes": f"${{{name}}}"}} for name in names]
     pipeline = {
         "inputs": ["small.c"],
-        "matrix": dict.fromkeys(names, SMALL_PASSES),
+        "matrix": dict.fromkeys(names, SMALL_PASSES.split()),
         "stages": ["frontend", *stages, "measure", "emit-x86", "measure"],
     }
     (folder / "sweep.yaml").write_text(json.dumps(pipeline))
@@ -274,7 +291,11 @@ def run(bench: Bench) -> None:
     print_table(
         f"Sweeps of 32 variants over {len(experiment.subjects)} programs",
         ["Variants; script", "mtlc, s", "Script, s", "Times faster", "Same size", "Distinct"],
-        [*second_half(experiment), nothing_shared(experiment)],
+        [
+            *second_half(experiment, "5 passes left out", o2_in_steps()),
+            *second_half(experiment, "5 passes added", o2_and_more()),
+            nothing_shared(experiment),
+        ],
     )
     print_table(
         "Many variants of one small function, with CSV, JSON and HTML results",

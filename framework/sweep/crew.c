@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 #define TICK_SECONDS 0.05
-#define MAX_LOG_BYTES (16 << 10)
 #define MAX_LOGS_SHOWN 20
 
 typedef struct {
@@ -26,7 +25,8 @@ typedef struct {
     int socket, log; /* -1 once they have ended */
     const Job *job;  /* NULL if idle */
     double seconds;  /* on this job */
-    Buffer line, printed;
+    Buffer line;
+    Log printed;
     json_t *reply;
 } Worker;
 
@@ -100,9 +100,9 @@ static bool worker_start(Crew *crew, Worker *worker) {
     return child > 0;
 }
 
-/* Reads what is there, but no more than a pipe holds, since a stage may print for ever. What goes
- * past `limit` is dropped. */
-static void drain(int *fd, Buffer *into, size_t limit) {
+/* Reads what is there from the socket or the log, but only so much, since a stage may print for
+ * ever. */
+static void drain(Worker *worker, int *fd) {
     char chunk[1 << 16];
     for (int turn = 0; *fd >= 0 && turn < 16; turn++) {
         ssize_t got = read(*fd, chunk, sizeof(chunk));
@@ -110,16 +110,18 @@ static void drain(int *fd, Buffer *into, size_t limit) {
             return;
         if (got <= 0)
             fd_end(fd);
-        else if (into->size <= limit)
-            buffer_add(into, chunk, (size_t)got);
+        else if (fd == &worker->log)
+            log_add(&worker->printed, chunk, (size_t)got);
+        else
+            buffer_add(&worker->line, chunk, (size_t)got);
     }
 }
 
 static void worker_listen(Worker *worker) {
-    drain(&worker->socket, &worker->line, SIZE_MAX);
+    drain(worker, &worker->socket);
     if (!worker->reply && worker->line.size && worker->line.data[worker->line.size - 1] == '\n')
         worker->reply = json_loadb(worker->line.data, worker->line.size, 0, NULL);
-    drain(&worker->log, &worker->printed, MAX_LOG_BYTES);
+    drain(worker, &worker->log);
 }
 
 /* For a worker that has been reaped. */
@@ -133,24 +135,12 @@ static void worker_bury(Worker *worker) {
 
 static void worker_forget_job(Worker *worker) {
     free(worker->line.data);
-    free(worker->printed.data);
+    log_destroy(&worker->printed);
     json_decref(worker->reply);
     *worker = (Worker){.process = worker->process, .socket = worker->socket, .log = worker->log};
 }
 
 /* ---- The end of a job ------------------------------------------------------------------------ */
-
-/* The line of a log that says what went wrong. */
-static const char *first_error(Pool *pool, const char *log) {
-    const char *line = strstr(log, "error: ");
-    if (!line)
-        line = log;
-    while (line > log && line[-1] != '\n')
-        line--;
-    const char *own = pool_printf(pool, "%s: error: ", program_invocation_short_name);
-    line += text_starts_with(line, own) ? strlen(own) : 0;
-    return pool_printf(pool, "%.*s", (int)strcspn(line, "\n"), line);
-}
 
 /* Variants that share a step share its warnings, which are shown once. */
 static void show_log(Crew *crew, const char *variant, const char *log) {
@@ -184,13 +174,13 @@ static void finish(Crew *crew, Worker *worker, Status status, const char *messag
     json_t *row = json_incref(json_object_get(worker->reply, "row"));
     if (!row)
         row = row_create(sweep, job->variant);
-    json_t *log = json_text_within(buffer_text(&worker->printed), MAX_LOG_BYTES);
+    json_t *log = json_text(buffer_text(&worker->printed.text));
     const char *text = json_string_value(log);
     const char *variant = matrix_describe(&pool, sweep->matrix, job->variant);
     if (status == STATUS_OK)
         status = row_status(row);
     if (status != STATUS_OK)
-        row_set_status(row, status, message ? message : first_error(&pool, text));
+        row_set_status(row, status, message ? message : log_error(&worker->printed));
     if (*text)
         json_object_set(row, "log", log);
     if (message)
@@ -220,7 +210,7 @@ static void finish(Crew *crew, Worker *worker, Status status, const char *messag
 
 static void finish_by_death(Crew *crew, Worker *worker, int ending) {
     worker_bury(worker);
-    const char *log = buffer_text(&worker->printed);
+    const char *log = buffer_text(&worker->printed.text);
     int number = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
     int code = WIFEXITED(ending) ? WEXITSTATUS(ending) : -1;
     char message[128];
@@ -233,8 +223,10 @@ static void finish_by_death(Crew *crew, Worker *worker, int ending) {
         finish(crew, worker, STATUS_OK, NULL);
     else if (number == SIGKILL)
         finish(crew, worker, STATUS_OUT_OF_MEMORY, "killed by the system, probably for its memory");
-    else if (strstr(log, "out of memory") || strstr(log, "std::bad_alloc"))
-        finish(crew, worker, STATUS_OUT_OF_MEMORY, NULL);
+    else if (strstr(log, "LLVM ERROR: out of memory") || strstr(log, "mtlc: out of memory") ||
+             strstr(log, "'std::bad_alloc'"))
+        finish(crew, worker, STATUS_OUT_OF_MEMORY,
+               "the system refused to give the build more memory");
     else if ((code == EXIT_CRASHED || code == EXIT_USAGE) && strstr(log, " crashed ("))
         finish(crew, worker, status_of_exit((ExitCode)code), NULL);
     else
@@ -326,13 +318,14 @@ static void dismiss(Crew *crew) {
             machine_stop(worker->process);
         } else if (worker->process) {
             fcntl(worker->log, F_SETFL, 0);
-            drain(&worker->log, &worker->printed, MAX_LOG_BYTES);
+            drain(worker, &worker->log);
             waitpid(worker->process, &ending, 0);
         }
         if (worker->process)
             worker_bury(worker);
         if (ending) {
-            diag_error(NOWHERE, "a worker failed as it ended\n%s", buffer_text(&worker->printed));
+            diag_error(NOWHERE, "a worker failed as it ended\n%s",
+                       buffer_text(&worker->printed.text));
             crew->code = EXIT_CRASHED;
         }
         worker_forget_job(worker);

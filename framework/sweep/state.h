@@ -50,6 +50,19 @@ void row_add_run(json_t *row, const Sweep *sweep, Run *run, ExitCode code, bool 
 const char *row_program_path(const Sweep *sweep, Pool *pool, const json_t *row);
 json_t *header_create(Sweep *sweep);
 
+/* ---- log.c ----------------------------------------------------------------------------------- */
+
+/* Start it at {0}. */
+typedef struct {
+    Buffer text, error;
+} Log;
+
+/* It may change `bytes`. */
+void log_add(Log *log, char *bytes, size_t size);
+/* The line that says what went wrong first, or "". */
+const char *log_error(Log *log);
+void log_destroy(Log *log);
+
 /* ---- worker.c and crew.c --------------------------------------------------------------------- */
 
 typedef enum {

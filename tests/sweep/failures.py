@@ -54,6 +54,16 @@ expect(rows["babble"], "timeout", "more than the limit of 3 s")
 assert len(rows["babble"]["log"]) < 20000 and "left out" in rows["babble"]["log"]
 assert rows["last"]["status"] == "ok" and not rows["last"]["ratios"]
 
+# An error is found among any number of warnings, and a quoted source line is not taken for it.
+noise = 'int *NAME = (long *)"x.c: error: out of memory";\n'
+lines = [noise.replace("NAME", f"p{i}") for i in range(200)]
+Path("noisy.c").write_text("".join([*lines[:100], "int broken = BROKEN;\n", *lines[100:]]))
+flags = ["-Wno-error=incompatible-pointer-types", "-DBROKEN=${value}"]
+write(inputs=["noisy.c"], matrix={"value": ["1", "x"]}, flags=flags, stages=["frontend"])
+rows, _ = sweep("sweep.yaml", code=1)
+expect(rows["x"], "failed", "noisy.c:101:14: error: use of undeclared identifier 'x'")
+assert "p0 " in rows["x"]["log"] and "p199 " in rows["x"]["log"] and rows["1"]["status"] == "ok"
+
 # A refuted step has its own status and exit code.
 Path("wrong.ll").write_text(
     "@knob = constant i32 0\ndefine i32 @f() {\n  %k = load i32, ptr @knob\n  ret i32 %k\n}\n"

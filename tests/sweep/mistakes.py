@@ -20,7 +20,11 @@ def when(**values):
 
 
 CASES = [
-    ({"matrix": dict.fromkeys("abcdef", TEN)}, [], "1000000 variants (10 x 10 x 10 x 10 x 10 x 10)"),
+    (
+        {"matrix": dict.fromkeys("abcdef", TEN)},
+        [],
+        "1000000 variants (10 x 10 x 10 x 10 x 10 x 10)",
+    ),
     ({"matrix": {"a": TEN} | {f"b{i}": TEN for i in range(63)}}, [], "1e+64 variants"),
     ({"matrix": {f"b{i}": ["1"] for i in range(65)}}, [], "limit of 64 axes"),
     ({"matrix": ["a"]}, [], "'matrix' must be a map"),

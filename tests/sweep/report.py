@@ -72,8 +72,12 @@ with Browser(Path("profile").resolve()) as browser:
     for (x, y), row in zip(points, good, strict=True):
         assert 64 < x < 846 and 10 < y < 352
         for (other_x, other_y), other in zip(points, good, strict=True):
-            assert (x - other_x) * (row["ratios"]["code_bytes"] - other["ratios"]["code_bytes"]) >= 0
-            assert (y - other_y) * (row["ratios"]["run_seconds"] - other["ratios"]["run_seconds"]) <= 0
+            assert (x - other_x) * (
+                row["ratios"]["code_bytes"] - other["ratios"]["code_bytes"]
+            ) >= 0
+            assert (y - other_y) * (
+                row["ratios"]["run_seconds"] - other["ratios"]["run_seconds"]
+            ) <= 0
     assert points[2][0] != points[0][0]
     browser.select("#plot-y", "ir_instructions")
     assert "IR instructions, ratio to the control" in browser.each("#plot text")

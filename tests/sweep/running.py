@@ -67,7 +67,10 @@ assert take_lines("work/runs.log") and not take_lines("runs.log")
 rows = attempt(["0", "7", "idle", "8"], code=0, repeats=3)
 assert "".join(take_lines("runs.log")) == "0" + "078" + "078" + "780" + "807"
 assert rows["idle"]["same_as_control"] and not rows["7"]["same_as_control"]
-assert rows["idle"]["ratios"]["run_seconds"] == 1 and rows["idle"]["run"]["ratio_interval"] == [1, 1]
+assert rows["idle"]["ratios"]["run_seconds"] == 1 and rows["idle"]["run"]["ratio_interval"] == [
+    1,
+    1,
+]
 
 # The 97.5th percentiles of Student's t, by degrees of freedom.
 for freedom, t in {2: 4.3027, 5: 2.5706, 30: 2.0423}.items():

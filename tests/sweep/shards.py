@@ -11,7 +11,9 @@ PASSES = ["verify", "sroa", "instcombine", "gvn", "inline", "simplifycfg"]
 STAGES = ["frontend", {"use": "opt", "with": {"passes": "${passes}"}}, "emit-x86", "measure"]
 FILES = ["loop.ll", "b.ll", "c.ll"]
 for name, factor in zip(FILES[1:], ("7", "%n"), strict=True):
-    Path(name).write_text(Path("loop.ll").read_text().replace("mul i32 %i, 1", f"mul i32 %i, {factor}"))
+    Path(name).write_text(
+        Path("loop.ll").read_text().replace("mul i32 %i, 1", f"mul i32 %i, {factor}")
+    )
 
 
 def essence(results):

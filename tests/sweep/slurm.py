@@ -33,9 +33,11 @@ def listening_addresses(port):
 
 
 def daemon(stack, *words):
+    log = os.open(f"{words[0]}.log", os.O_WRONLY | os.O_CREAT)
+    stack.callback(os.close, log)
     process = subprocess.Popen(
         words,
-        stdout=stack.enter_context(Path(f"{words[0]}.log").open("w")),
+        stdout=log,
         stderr=subprocess.STDOUT,
         env=os.environ | {"LD_PRELOAD": str(Path("localhost.so").resolve())},
         preexec_fn=lambda: ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
@@ -102,7 +104,7 @@ def submit(*words, code):
     return done.stdout + done.stderr, ask("scontrol", "show", "job", job)
 
 
-HOSTILE = "a b'; touch owned; \"$(touch owned)\""
+HOSTILE = 'a b\'; touch owned; "$(touch owned)"'
 write(
     "my sweep.yaml",
     inputs=["subject.c"],

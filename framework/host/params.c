@@ -84,10 +84,9 @@ static const Node *substitute_text(Reader *reader, const Scope *scope, const Nod
         if (text_starts_with(at, "${")) {
             const Node *value = param_at(reader, scope, node, at);
             /* A list that is an axis's value has its label as its text. */
-            ok = value &&
-                 (value->text ||
-                  node_expect(value, NODE_TEXT, "a param that is used inside other text")) &&
-                 charge(reader, strlen(value->text), node->where);
+            if (value && !value->text)
+                node_expect(value, NODE_TEXT, "a param that is used inside other text");
+            ok = value && value->text && charge(reader, strlen(value->text), node->where);
             if (ok) {
                 buffer_printf(&text, "%s", value->text);
                 at = strchr(at, '}') + 1;

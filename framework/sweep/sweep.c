@@ -137,12 +137,13 @@ static ExitCode check_variants(Sweep *sweep) {
 static Jobs order_builds(const Sweep *sweep) {
     const Matrix *matrix = sweep->matrix;
     Jobs jobs = {0};
-    if (sweep->first == sweep->end)
+    size_t count = sweep->end - sweep->first;
+    if (!count)
         return jobs;
     size_t first = sweep->first / matrix->configs, last = (sweep->end - 1) / matrix->configs;
     size_t cores = sweep->request.jobs, programs = last - first + 1;
     size_t leading = programs <= 2 ? cores : (2 * cores + programs - 1) / programs;
-    size_t others = (cores + sweep->end - sweep->first - 1) / (sweep->end - sweep->first);
+    size_t others = (cores + count - 1) / count;
     for (size_t turn = 0; turn < matrix->configs; turn++) {
         for (size_t program = first; program <= last; program++) {
             size_t variant = program * matrix->configs + (matrix->control + turn) % matrix->configs;

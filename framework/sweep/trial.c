@@ -181,13 +181,15 @@ Trial trial_run(const Sweep *sweep, const char *program, const json_t *request, 
     for (bool done = false; !done;) {
         trial = (Trial){.status = STATUS_OK};
         int fds[COUNT_OF(paths)];
+        bool opened = true;
         for (size_t i = 0; i < COUNT_OF(paths); i++) {
             fds[i] =
                 open(paths[i], O_CLOEXEC | (i ? O_WRONLY | O_CREAT | O_TRUNC : O_RDONLY), 0600);
+            opened &= fds[i] >= 0;
             if (fds[i] < 0)
                 fail(&trial, STATUS_RUN_FAILED, "cannot open '%s': %s", paths[i], strerror(errno));
         }
-        done = trial.status != STATUS_OK ||
+        done = !opened ||
                attempt(sweep, &trial, argv.items, fds, json_get_text(request, "directory"), limit);
         for (size_t i = 0; i < COUNT_OF(fds); i++)
             if (fds[i] >= 0)

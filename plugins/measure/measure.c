@@ -6,13 +6,15 @@
 #include "size.h"
 #include "target.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <mtlc/measure.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *metric;
-    LLVMOpcode opcodes[4]; /* ends with 0 */
+    unsigned opcodes[4]; /* ends with 0 */
 } kinds[] = {
     {"ir_calls", {LLVMCall, LLVMInvoke, LLVMCallBr}},
     {"ir_branches", {LLVMBr, LLVMSwitch, LLVMIndirectBr}},
@@ -34,8 +36,8 @@ static void census_add(Census *census, LLVMValueRef instruction) {
     census->instructions++;
     census->vectors += type == LLVMVectorTypeKind || type == LLVMScalableVectorTypeKind;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        for (const LLVMOpcode *listed = kinds[i].opcodes; *listed; listed++)
-            census->of_kind[i] += *listed == opcode;
+        for (const unsigned *listed = kinds[i].opcodes; *listed; listed++)
+            census->of_kind[i] += *listed == (unsigned)opcode;
 }
 
 static void count_ir(const MtlcHost *host, LLVMModuleRef ir) {
@@ -167,6 +169,19 @@ static MtlcStatus measure_run(const MtlcHost *host, MtlcModule *module) {
     return MTLC_OK;
 }
 
+/* Programs run last of all, which would be a late time to learn of these. */
+static MtlcStatus measure_check(const MtlcHost *host) {
+    static const char *const paths[] = {"stdin", "directory"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        const char *path = host->option_string(host, paths[i]);
+        if (*path && access(path, R_OK) != 0) {
+            host->option_error(host, paths[i], "cannot read '%s': %s", path, strerror(errno));
+            return MTLC_FAILED;
+        }
+    }
+    return MTLC_OK;
+}
+
 static const MtlcOption options[] = {
     {.name = "functions",
      .type = MTLC_OPTION_LIST,
@@ -210,5 +225,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_out = MTLC_FORM_SAME,
     .options = options,
     .pure = true,
+    .check = measure_check,
     .run = measure_run,
 };

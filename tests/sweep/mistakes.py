@@ -4,7 +4,7 @@
 
 from pathlib import Path
 
-from sweeps import probe, run, write
+from sweeps import measure, probe, run, write
 
 TEN = list("0123456789")
 STAGES = ["frontend", probe("${a}"), "emit-llvm"]
@@ -53,6 +53,7 @@ CASES = [
     ({"stages": when(a="x")}, ["--set", "a=z"], "unknown value of 'a' 'z'"),
     ({"stages": when(b="x")}, [], "unknown param 'b'"),
     ({"stages": [*STAGES[:2], "inner.yaml"]}, [], "an included file cannot have a 'matrix'"),
+    ({"stages": [*STAGES[:2], measure(stdin="lost.txt")]}, [], "cannot read 'lost.txt'"),
     ({"sweep": {"contrl": {}}}, [], "did you mean 'control'"),
     ({"sweep": {"control": {"b": "x"}}}, [], "unknown axis 'b'"),
     ({"sweep": {"control": {"a": "z"}}}, [], "unknown value of 'a' 'z'"),

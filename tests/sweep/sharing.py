@@ -1,3 +1,4 @@
+# UNSUPPORTED: sanitized
 # RUN: %fresh && cp %S/Inputs/loop.ll . && %build-stage %S/Inputs/probe.c -o probe.so
 # RUN: %build-stage -DPURE=true %S/Inputs/probe.c -o pure.so
 # RUN: %python %s

@@ -102,14 +102,8 @@ bool compare_has_summary(const Results *results) {
     return results->matrix->configs > 1 && results->matrix->count > results->matrix->configs;
 }
 
-/* The sums of one metric's logarithms are [total, count], and a ratio of 0 makes the total -inf,
- * which JSON cannot hold; so they are kept in arrays of our own, indexed through `names`. */
 typedef struct {
-    json_t *names;
-    VEC(struct {
-        double total;
-        size_t count;
-    }) sums;
+    json_t *ratios; /* from metrics to lists */
     double squared_margins;
     size_t margins;
 } Totals;
@@ -118,13 +112,9 @@ static void totals_add(Totals *totals, const json_t *row) {
     const char *name = NULL;
     json_t *ratio = NULL;
     json_object_foreach (json_object_get(row, "ratios"), name, ratio) {
-        if (!json_object_get(totals->names, name)) {
-            json_object_set_new(totals->names, name, json_integer((json_int_t)totals->sums.count));
-            VEC_PUSH(totals->sums, (__typeof__(*totals->sums.items)){0});
-        }
-        size_t at = (size_t)json_integer_value(json_object_get(totals->names, name));
-        totals->sums.items[at].total += log(json_number_value(ratio));
-        totals->sums.items[at].count++;
+        if (!json_object_get(totals->ratios, name))
+            json_object_set_new(totals->ratios, name, json_array());
+        json_array_append(json_object_get(totals->ratios, name), ratio);
     }
     const json_t *interval = json_object_get(json_object_get(row, "run"), "ratio_interval");
     if (json_array_size(interval) == 2) {
@@ -137,7 +127,7 @@ static void totals_add(Totals *totals, const json_t *row) {
 
 json_t *compare_summarize(Results *results, size_t config) {
     const Matrix *matrix = results->matrix;
-    Totals totals = {.names = json_object()};
+    Totals totals = {.ratios = json_object()};
     json_int_t programs = 0, ok = 0;
     for (size_t variant = config; variant < matrix->count; variant += matrix->configs) {
         json_t *row = results->places[variant].listed ? results_get(results, variant) : NULL;
@@ -149,7 +139,7 @@ json_t *compare_summarize(Results *results, size_t config) {
         json_decref(row);
     }
 
-    json_t *values = json_object(), *ratios = json_object(), *index = NULL;
+    json_t *values = json_object(), *ratios = json_object(), *list = NULL;
     for (size_t i = 0; i < matrix->axis_count; i++)
         if (!matrix->axes[i].is_program)
             json_set_text_key(values, matrix->axes[i].name,
@@ -158,18 +148,17 @@ json_t *compare_summarize(Results *results, size_t config) {
         json_pack("{s:o, s:b, s:I, s:I, s:o}", "values", values, "is_control",
                   config == matrix->control, "programs", programs, "ok", ok, "ratios", ratios);
     const char *name = NULL;
-    json_object_foreach (totals.names, name, index) {
-        size_t at = (size_t)json_integer_value(index), count = totals.sums.items[at].count;
-        double mean = totals.sums.items[at].total / (double)count;
-        if (!isfinite(mean))
+    json_object_foreach (totals.ratios, name, list) {
+        Estimate ratio;
+        if (!estimate(list, NULL, &ratio))
             continue;
-        json_object_set_new(ratios, name, json_real(exp(mean)));
-        if (text_equals(name, "run_seconds") && totals.margins == count)
-            set_interval(summary, "ratio_interval",
-                         (Estimate){mean, sqrt(totals.squared_margins) / (double)count});
+        json_object_set_new(ratios, name, json_real(exp(ratio.mean)));
+        /* The doubt is that of the timings, not of how far the programs differ from each other. */
+        ratio.margin = sqrt(totals.squared_margins) / (double)json_array_size(list);
+        if (text_equals(name, "run_seconds") && totals.margins == json_array_size(list))
+            set_interval(summary, "ratio_interval", ratio);
     }
-    free(totals.sums.items);
-    json_decref(totals.names);
+    json_decref(totals.ratios);
     if (programs)
         return summary;
     json_decref(summary);

@@ -9,7 +9,7 @@
 #define EMBED(name, file)                                                                          \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" REPORT_FOLDER "/" file "\"\n"            \
             ".byte 0\n.popsection");                                                               \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(report_page, "page.html");
 EMBED(report_style, "style.css");
@@ -33,8 +33,10 @@ static void write_value(Writer *writer, const json_t *value) {
         size_t length = strcspn(at, writer->in_page ? "<" : "");
         fwrite(at, 1, length, writer->file);
         at += length;
-        if (*at && at++)
+        if (*at) {
             fputs("\\u003c", writer->file);
+            at++;
+        }
     }
     free(text.data);
 }

@@ -74,7 +74,7 @@ json_t *results_get(Results *results, size_t variant);
 json_t *results_next(Results *results, size_t *variant);
 
 #define FOR_EACH_ROW(row, variant, results)                                                        \
-    for (json_t *row = results_next(results, &(variant)); row;                                     \
+    for (json_t * (row) = results_next(results, &(variant)); row;                                  \
          json_decref(row), (variant)++, (row) = results_next(results, &(variant)))
 
 /* ---- compare.c ------------------------------------------------------------------------------- */

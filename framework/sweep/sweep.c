@@ -114,17 +114,15 @@ static ExitCode conclude(Sweep *sweep, const Run *reporter) {
 
 static ExitCode check_variants(Sweep *sweep) {
     const Matrix *matrix = sweep->matrix;
-    size_t count = matrix->count;
-    if (count > MAX_CHECKED_IN_FULL) {
-        count = 0;
-        for (size_t i = 0; i < matrix->axis_count; i++)
-            count = matrix->axes[i].count > count ? matrix->axes[i].count : count;
-    }
     Jobs jobs = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t variant = count == matrix->count ? i : 0;
-        for (size_t j = 0; count != matrix->count && j < matrix->axis_count; j++)
-            variant += i % matrix->axes[j].count * matrix->axes[j].stride;
+    size_t longest = 0;
+    for (size_t i = 0; i < matrix->axis_count; i++)
+        longest = matrix->axes[i].count > longest ? matrix->axes[i].count : longest;
+    bool in_full = matrix->count <= MAX_CHECKED_IN_FULL;
+    for (size_t i = 0; i < (in_full ? matrix->count : longest); i++) {
+        size_t variant = in_full ? i : 0;
+        for (size_t j = 0; !in_full && j < matrix->axis_count; j++)
+            variant += i < matrix->axes[j].count ? i * matrix->axes[j].stride : 0;
         VEC_PUSH(jobs, (Job){JOB_CHECK, variant, 1});
     }
     ExitCode code = crew_work(sweep, &jobs);

@@ -88,5 +88,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_in = "llvm",
     .form_out = "text",
     .options = options,
-    .run = check_pair_run,
+    .pure = true,
+.run = check_pair_run,
 };

@@ -1,1 +1,1 @@
-mtlc_plugin(validate-llvm SOURCES blame.c splice.c validate_llvm.c LIBRARIES mtlc-splice mtlc-verify)
+mtlc_plugin(validate-llvm SOURCES blame.c splice.c validate_llvm.c variables.c LIBRARIES mtlc-splice mtlc-verify)

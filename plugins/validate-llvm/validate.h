@@ -9,6 +9,7 @@
 typedef struct {
     LLVMValueRef before, after;
     size_t size;
+    bool by_variable; /* only a variable that it names changed */
     VerifyOptions options;
     VerifyResult result;
     const char *caller; /* through which it was refuted, or NULL */
@@ -17,6 +18,10 @@ typedef struct {
 } Change;
 
 typedef VEC(Change) Changes;
+
+/* Reports each public variable whose initial value plainly changed, and returns how many. For any
+ * other change, adds the functions that name the variable to `users`. */
+size_t variables_check(const MtlcHost *host, const MtlcValidation *validation, Map *users);
 
 /* Runs the step again to find the first pass that breaks each refuted function. A pass over one
  * function can also be convicted of a difference that needed more context than the step gave. */

@@ -26,17 +26,21 @@ static void follow_promotions(LLVMModuleRef before, LLVMModuleRef after) {
     free(globals.items);
 }
 
-static Changes find_changes(const MtlcHost *host, const MtlcValidation *validation) {
+static Changes find_changes(const MtlcHost *host, const MtlcValidation *validation,
+                            const Map *users) {
     Changes changes = {0};
     VerifyOptions options = verify_options(host);
-    options.ignore_callees = options.ignore_callers = validation->isolated;
+
     FOR_EACH_FUNCTION (after, validation->after) {
         LLVMValueRef before = LLVMGetNamedFunction(validation->before, ir_name(after));
-        if (LLVMIsDeclaration(after) || !before || LLVMIsDeclaration(before) ||
-            verify_fingerprint(before) == verify_fingerprint(after))
+        if (LLVMIsDeclaration(after) || !before || LLVMIsDeclaration(before))
             continue;
+        bool same = verify_fingerprint(before) == verify_fingerprint(after);
+        if (same && map_get(users, after) == MAP_ABSENT)
+            continue;
+        options.ignore_callees = options.ignore_callers = validation->isolated && !same;
         VEC_PUSH(changes,
-                 (Change){before, after, LLVMCountBasicBlocks(before), .options = options});
+                 (Change){before, after, LLVMCountBasicBlocks(before), same, .options = options});
     }
     return changes;
 }
@@ -107,12 +111,16 @@ static MtlcStatus validate_llvm(const MtlcHost *host, MtlcValidation *validation
     if (!ir_verify(host, validation->after, "the step left the module malformed: "))
         return MTLC_FAILED;
     follow_promotions(validation->before, validation->after);
-    Changes changes = find_changes(host, validation);
+    Map users = {0};
+    size_t variables = variables_check(host, validation, &users);
+    Changes changes = find_changes(host, validation, &users);
+    free(users.slots);
     check_changes(host, &changes);
     blame_through_callers(&changes);
     blame_passes(host, validation, &changes);
 
-    size_t refuted = 0;
+    size_t refuted = variables;
+    validation->verdicts[VERDICT_REFUTED] += variables;
     for (size_t i = 0; i < changes.count; i++) {
         Change *change = &changes.items[i];
         Verdict verdict = change->result.verdict;
@@ -121,10 +129,12 @@ static MtlcStatus validate_llvm(const MtlcHost *host, MtlcValidation *validation
             host->report(host, "%s: %s%s%s\n", ir_name(change->before), verdict_name(verdict),
                          *change->result.reason ? ": " : "", change->result.reason);
         if (verdict == VERDICT_REFUTED)
-            tell_refuted(host, validation, change, refuted++ < MAX_PAIR_FILES);
+            tell_refuted(host, validation, change,
+                         refuted++ < MAX_PAIR_FILES && !change->by_variable);
+        variables += verdict == VERDICT_REFUTED && change->by_variable;
     }
     if (refuted && validation->revert)
-        validation->restore = !splice_revert(host, validation, &changes);
+        validation->restore = variables || !splice_revert(host, validation, &changes);
 
     for (size_t i = 0; i < changes.count; i++) {
         verify_result_destroy(&changes.items[i].result);
@@ -155,5 +165,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_in = "llvm",
     .form_out = "llvm",
     .options = options,
+    .pure = true,
     .validate = validate_llvm,
 };

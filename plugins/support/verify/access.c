@@ -334,13 +334,22 @@ static void move_packed(const Access *access, Place place, const Shape *shape, L
     unsigned width = shape->leaves[0].width;
     if (shape->count * width > MAX_WIDTH)
         unsupported(access->m, "a long vector of odd-sized elements in memory");
-    Leaf whole = {KIND_INTEGER, shape->count * width, 0};
+    Leaf whole = {KIND_INTEGER, shape->count * width, 0, false};
     Lane lane =
         access->value ? *lanes_recut(access->m, lanes, shape->count, whole.width) : (Lane){0};
     move_scalar(access, place, whole, &lane);
     Value parts = access->value ? NULL : lanes_recut(access->m, &lane, 1, width);
     for (size_t i = 0; parts && i < shape->count; i++)
         lanes[i] = parts[i];
+}
+
+static void move_limbs(const Access *access, Place place, const Shape *shape, Lane *lanes) {
+    if (access->m->pair->big_endian)
+        unsupported(access->m, "a big-endian integer of over 128 bits");
+    for (size_t i = 0; i < shape->count; i++)
+        move_scalar(access, (Place){place.object, bv_offset(place.address, i * LIMB / 8)},
+                    shape->leaves[i], &lanes[i]);
+    wide_unify(lanes, shape);
 }
 
 static void pad(const Access *access, Place place, uint64_t from, uint64_t to) {
@@ -350,7 +359,7 @@ static void pad(const Access *access, Place place, uint64_t from, uint64_t to) {
     /* Padding is undef, but some take it for poison, so that difference refutes nothing. */
     bool poison = m->run->mode.concrete && m->side == SOURCE;
     Write write = {WRITE_FILL, bv_like(place.address, to - from),
-                   .bytes = lane_blank(m, (Leaf){KIND_INTEGER, 8, 0}, poison)};
+                   .bytes = lane_blank(m, (Leaf){KIND_INTEGER, 8, 0, false}, poison)};
     write_at(m, access->when, (Place){place.object, bv_offset(place.address, from)}, &write);
 }
 
@@ -361,6 +370,10 @@ static void move_value(const Access *access, Place place, LLVMTypeRef type, Lane
     LLVMTypeKind kind = LLVMGetTypeKind(type);
     if (kind == LLVMVectorTypeKind && shape->leaves[0].width % 8) {
         move_packed(access, place, shape, lanes);
+        return;
+    }
+    if (shape->leaves[0].is_limb) {
+        move_limbs(access, place, shape, lanes);
         return;
     }
     if (kind != LLVMVectorTypeKind && kind != LLVMArrayTypeKind && kind != LLVMStructTypeKind) {
@@ -419,10 +432,15 @@ Value access_load(Machine *m, Lane pointer, LLVMTypeRef type, uint64_t align, co
     return value;
 }
 
+void access_store_if(Machine *m, Term when, Lane pointer, Value value, LLVMTypeRef type,
+                     uint64_t align, const Facts *facts) {
+    Access access = {m, type, align, facts, value, .when = when};
+    access_through(access, lane_require(m, pointer, bad_address), 0);
+}
+
 void access_store(Machine *m, Lane pointer, Value value, LLVMTypeRef type, uint64_t align,
                   const Facts *facts) {
-    Access access = {m, type, align, facts, value, .when = m->terms->yes};
-    access_through(access, lane_require(m, pointer, bad_address), 0);
+    access_store_if(m, m->terms->yes, pointer, value, type, align, facts);
 }
 
 Lane access_range(Machine *m, Lane pointer, Term size, bool write) {
@@ -443,6 +461,7 @@ void access_fill(Machine *m, Lane pointer, Term size, Lane byte) {
 void access_copy(Machine *m, Lane to, Lane from, Term size, bool may_overlap) {
     Place place = place_of(access_range(m, to, size, true));
     Place origin = place_of(access_range(m, from, size, false));
+    m->run->copies |= m->side == SOURCE;
     Term same = may_overlap ? m->terms->no : same_object(m, place.object, origin.object);
     if (!is_false(same)) {
         Term near = bool_or(bv_ult(bv_sub(place.address, origin.address), size),

@@ -25,6 +25,7 @@ Lane bytes_join(Machine *m, Lane first, Lane second) {
         first = lane_pick(m, first);
         second = lane_pick(m, second);
     }
+    undef_meet(m, &first, &second);
     first.bits = m->pair->big_endian ? bv_concat(TERMS(second.bits, first.bits))
                                      : bv_concat(TERMS(first.bits, second.bits));
     first.poison = bool_or(first.poison, second.poison);
@@ -51,8 +52,8 @@ static Lane read_at(Machine *m, LLVMValueRef constant, uint64_t offset, unsigned
     if (offset >= LLVMStoreSizeOfType(layout, type) || LLVMIsAConstantAggregateZero(constant))
         return zero_bytes(m, size);
     if (LLVMIsUndef(constant))
-        return bytes_of(m,
-                        lane_blank(m, (Leaf){KIND_INTEGER, 8 * size, 0}, LLVMIsPoison(constant)));
+        return bytes_of(
+            m, lane_blank(m, (Leaf){KIND_INTEGER, 8 * size, 0, false}, LLVMIsPoison(constant)));
 
     uint64_t index = 0, start = 0;
     if (kind == LLVMStructTypeKind) {
@@ -73,6 +74,8 @@ static Lane read_at(Machine *m, LLVMValueRef constant, uint64_t offset, unsigned
         LLVMIsAConstantVector(constant))
         return read_at(m, LLVMGetOperand(constant, index), offset - start, size);
 
+    if (shape_of(m, inner)->leaves[0].is_limb)
+        unsupported(m, "a constant with an integer of over 128 bits");
     Lane lane = LLVMIsAConstantDataSequential(constant)
                     ? lane_of(term_const(m->terms, shape_of(m, inner)->leaves[0].width,
                                          shim_constant_bits(constant, index)))

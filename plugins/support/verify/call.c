@@ -14,7 +14,7 @@ static Event *event_create(Machine *m, const Value *arguments, unsigned count) {
     event->instruction = m->at;
     event->type = LLVMTypeOf(m->at);
     event->kind = shim_type_hash(event->type);
-    event->callee = lane_blank(m, (Leaf){KIND_POINTER, m->pair->pointer_width, 0}, false);
+    event->callee = lane_blank(m, (Leaf){KIND_POINTER, m->pair->pointer_width, 0, false}, false);
     event->callee.undef = m->terms->no;
     size_t lanes = 0;
     for (unsigned i = 0; i < count; i++)
@@ -22,7 +22,7 @@ static Event *event_create(Machine *m, const Value *arguments, unsigned count) {
     event->arguments = value_create(m, lanes);
     event->argument_facts = terms_alloc(m->terms, lanes, sizeof(Facts *));
     event->leaves = terms_alloc(m->terms, lanes + 1, sizeof(Leaf));
-    event->leaves[lanes] = (Leaf){KIND_POINTER, m->pair->pointer_width, 0};
+    event->leaves[lanes] = (Leaf){KIND_POINTER, m->pair->pointer_width, 0, false};
 
     bool is_call = ir_is_call(m->at);
     event->signature = is_call ? signature_of(m->pair, m->at) : NULL;
@@ -89,8 +89,8 @@ Value opaque_run(Machine *m, LLVMValueRef instruction) {
             object_is_sheltered(object_find(m->pair, place_of(*arguments[count - 1]).object));
     } else if (opcode == LLVMLandingPad) {
         event->facts.denied = READS_ANY | WRITES_ANY;
-    } else if (opcode != LLVMResume) {
-        doubt(m, "atomics and va_arg are known only by their operands");
+    } else if (opcode != LLVMResume && opcode != LLVMVAArg) {
+        doubt(m, "volatile atomics are known only by their operands");
     }
     pass_on(m, event);
     event_happen(m, event);
@@ -102,6 +102,7 @@ Value opaque_run(Machine *m, LLVMValueRef instruction) {
         m->lenient = false;
     }
     Value result = result_of(m, event);
+    wide_unify(result, shape_of(m, event->type));
     if (opcode == LLVMLoad)
         value_constrain(m, result, event->type, access_facts(m->pair, instruction));
     return result;
@@ -213,12 +214,31 @@ static size_t pure_inputs(Machine *m, Event *event, Term **inputs) {
     return count;
 }
 
+/* A function of which nothing is known but its declaration, so that it may do all that allows. */
+static bool is_stranger(const Signature *signature) {
+    return signature && signature->callee && LLVMIsDeclaration(signature->callee) &&
+           !signature->library && !signature->redeclared;
+}
+
+/* In the interpreter, such a function is undefined on all that the source does not pass it. */
+static void expect_tried(Machine *m, const Event *event, const Term *inputs, size_t count) {
+    Run *run = m->run;
+    Term call = term_node(m->terms, OP_RECORD, 1, SOURCE, inputs, count);
+    bool plain = !(call->has & HAS_CHOICE) && is_true(m->state.path);
+    run->unsure_calls |= m->side == SOURCE && !(plain && is_stranger(event->signature));
+    if (m->side == TARGET && plain && !run->unsure_calls && is_stranger(event->signature) &&
+        !cache_get(&run->pure_calls, call))
+        undefined_if(m, m->terms->yes, "a callee that is not speculatable is given new arguments");
+}
+
 static Value call_pure(Machine *m, Event *event) {
     Term *inputs = NULL;
     size_t count = pure_inputs(m, event, &inputs);
     unsigned claims = event->facts.claims;
     if (!(claims & SPECULATABLE))
         promise(m, 0, inputs, count);
+    if (!(claims & SPECULATABLE) && m->run->mode.concrete)
+        expect_tried(m, event, inputs, count);
     for (unsigned claim = 1; claim <= WRITABLE; claim <<= 1)
         if (claims & claim & ~(unsigned)NO_FREE)
             promise(m, claim, inputs, count);
@@ -237,7 +257,7 @@ static Value call_pure(Machine *m, Event *event) {
     Value result = value_create(m, shape->count);
     for (size_t i = 0; i < shape->count; i++)
         result[i] =
-            world_lane(m, SOURCE_LANE(FROM_PURE_CALL, i), shape->leaves[i], true, inputs, count);
+            world_result(m, SOURCE_LANE(FROM_PURE_CALL, i), shape->leaves[i], inputs, count);
     return result;
 }
 
@@ -321,6 +341,8 @@ static Value call_unknown(Machine *m, const Value *arguments, Term *unwinds) {
     event->soft &= pure || !text_equals(signature->intrinsic, "sideeffect");
     doubt_library(m, event, pure);
     pass_on(m, event);
+    if (m->run->mode.concrete && is_stranger(signature) && !unwinds)
+        promises_break(m, &signature->whole);
 
     Value result = pure ? call_pure(m, event) : NULL;
     if (!pure) {
@@ -384,11 +406,21 @@ static void promise_call(Machine *m, const Signature *signature, const Value *ar
         promise(m, signature->adds_claims, about, used);
 }
 
+/* For a call that may be taken for a function of its arguments. Addresses are demanded instead. */
+static void meet_arguments(Machine *m, const Signature *signature, const Value *arguments,
+                           unsigned count) {
+    if (!m->run->mode.concrete &&
+        !(signature->intrinsic && text_starts_with(signature->intrinsic, "mem")))
+        undef_meet_all(m, arguments, count);
+}
+
 Value call_run(Machine *m, LLVMValueRef call, Term *unwinds) {
     const Signature *signature = signature_of(m->pair, call);
     unsigned count = LLVMGetNumArgOperands(call);
     if (signature->intrinsic && text_starts_with(signature->intrinsic, "dbg."))
         return NULL;
+    if (m->pair->has_wide && signature->library && wide_is_involved(call))
+        unsupported(m, "an intrinsic on an integer of over 128 bits");
     Value *arguments = operands_of(m, count), result = NULL;
     bool is_library = signature->library && !signature->intrinsic;
     m->lenient = is_library;
@@ -399,6 +431,8 @@ Value call_run(Machine *m, LLVMValueRef call, Term *unwinds) {
     if (unwinds)
         *unwinds = m->terms->no;
 
+    if (signature->intrinsic || is_library || (signature->whole.denied & WRITES_ANY) == WRITES_ANY)
+        meet_arguments(m, signature, arguments, count);
     bool modelled = signature->intrinsic
                         ? intrinsic_run(m, signature->intrinsic, arguments, &result)
                         : is_library && signature->callee && !signature->no_builtin &&
@@ -423,6 +457,7 @@ Value call_run(Machine *m, LLVMValueRef call, Term *unwinds) {
             result = arguments[i];
     for (size_t i = 0; i < shape->count && !signature->intrinsic; i++)
         result[i] = float_relax(m, result[i], shape->leaves[i]);
+    wide_unify(result, shape);
     /* What is promised of a result holds only if there is one. */
     Term path = m->state.path;
     m->state.path = unwinds ? bool_and(path, bool_not(*unwinds)) : path;

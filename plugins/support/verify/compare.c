@@ -61,7 +61,7 @@ static Term writes_differ(Comparison *comparison, Term when, Term source, Term t
 
 static void expect_byte(Machine *m, Term guard, Term source, Term target, Place place, bool soft) {
     Machine *other = &m->run->machines[SOURCE];
-    Goal goal = {.kind = GOAL_MEMORY, .leaf = {KIND_INTEGER, 8, 0}, .place = place};
+    Goal goal = {.kind = GOAL_MEMORY, .leaf = {KIND_INTEGER, 8, 0, false}, .place = place};
     goal.lanes[SOURCE] = lane_repick(other, memory_read_byte(other, source, place));
     goal.lanes[TARGET] = lane_repick(m, memory_read_byte(m, target, place));
     const Object *object = m->run->mode.concrete ? object_find(m->pair, place.object) : NULL;

@@ -9,6 +9,8 @@
 #define MAX_WIDE_GUESSES 3
 #define MAX_CANDIDATES 12
 #define NARROW 4
+#define EDGE_ROUNDS 8
+#define SAMPLES 4
 
 typedef struct {
     Run *run;
@@ -18,6 +20,7 @@ typedef struct {
     TermList claims, facts, choices;
     Model *witness;
     Answer answer;
+    bool vague_floats;
 } Decision;
 
 /* Large conjunctions go to the solver as they are, since their diagrams would be larger still. */
@@ -45,6 +48,11 @@ static void add_fact(Decision *decision, Term fact, TermList *own) {
         VEC_PUSH(decision->facts, fact);
 }
 
+static int compare_oldest_first(const void *a, const void *b) {
+    Term left = *(const Term *)a, right = *(const Term *)b;
+    return (left->id > right->id) - (left->id < right->id);
+}
+
 static void gather(Decision *decision, Term claim) {
     Run *run = decision->run;
     TermList *own = &decision->claims;
@@ -60,13 +68,15 @@ static void gather(Decision *decision, Term claim) {
     decision->formula = all_of(run->terms, own->items, own->count);
     own->count = 0;
     term_collect(&decision->formula, 1, OP_CHOICE, HAS_CHOICE, &decision->choices);
+    if (decision->choices.count)
+        qsort(decision->choices.items, decision->choices.count, sizeof(Term), compare_oldest_first);
 }
 
 static Answer ask(Decision *decision, Question question, Model **model) {
     const Run *run = decision->run;
     uint64_t done = solver_work(run->pair->solver);
     question.budget = decision->end > done ? decision->end - done : 0;
-    question.vague_floats = !run->mode.exact || run->mode.concrete;
+    question.vague_floats = decision->vague_floats;
     return solver_ask(run->pair->solver, &question, model);
 }
 
@@ -109,7 +119,7 @@ static size_t candidates_for(const Decision *decision, Term choice, Term *found)
         const TermList *list = round == 2 ? observed : choices;
         for (size_t i = 0; i < list->count && count < MAX_CANDIDATES; i++) {
             Term term = list->items[i];
-            bool kin = round != 2 && term->args[0] == choice->args[0];
+            bool kin = round != 2 && term->args[0] == choice->note;
             bool twin = kin && term->value >> 8 == choice->value >> 8;
             bool wanted = round == 0 ? twin : round == 1 ? kin && !twin : round == 2 || !kin;
             if (wanted && term->width == choice->width && !(term->has & HAS_OWN_CHOICE))
@@ -121,13 +131,32 @@ static size_t candidates_for(const Decision *decision, Term choice, Term *found)
 
 static Term linked(void *context, Term choice) {
     (void)context;
-    return choice->link;
+    return choice->link ? choice->link : choice;
 }
 
 static void add_way(Decision *decision) {
     Term instance = decision->formula;
     term_replace(&instance, 1, HAS_OWN_CHOICE, linked, NULL);
     VEC_PUSH(decision->claims, instance);
+}
+
+static bool has_twin(Term choice, Term first_candidate) {
+    return first_candidate && first_candidate->op == OP_CHOICE &&
+           first_candidate->args[0] == choice->note;
+}
+
+/* Looks for a way that differs from the last only in single bits, such as signs. */
+static Answer flip_bits(Decision *decision, const TermList *own, Term claim, Model **way) {
+    Term *claims = terms_alloc(decision->run->terms, own->count + 1, sizeof(Term));
+    size_t count = 0;
+    claims[count++] = claim;
+    for (size_t i = 0; i < own->count; i++)
+        if (own->items[i]->width > 1)
+            claims[count++] = bv_eq(own->items[i], own->items[i]->link);
+    if (count == 1 || count > own->count)
+        return ANSWER_NO;
+    terms_evaluate(claims + 1, count - 1, decision->witness, false);
+    return ask(decision, (Question){.claims = claims, .claim_count = count}, way);
 }
 
 /* Looks for choices that answer the witness, and links each to a term with that value. */
@@ -150,20 +179,56 @@ static Answer find_way(Decision *decision, const TermList *own, unsigned *wide_g
             claims[i + 1] = bool_or(claims[i + 1], bv_eq(choice, options[k]));
     }
     Model *way = NULL;
-    Answer answer =
-        ask(decision, (Question){.claims = claims, .claim_count = own->count + 1}, &way);
+    Answer answer = flip_bits(decision, own, claims[0], &way);
+    if (answer != ANSWER_YES)
+        answer = ask(decision, (Question){.claims = claims, .claim_count = own->count + 1}, &way);
     if (answer == ANSWER_NO) {
         answer = ask(decision, (Question){.claims = claims, .claim_count = 1}, &way);
         ++*wide_guesses;
     }
     for (size_t i = 0; answer == ANSWER_YES && i < own->count; i++) {
         Term choice = own->items[i], value = bv_like(choice, model_value(way, choice));
-        choice->link = value;
-        for (size_t k = MAX_CANDIDATES; k-- > 0;)
+        const Term *options = all + i * MAX_CANDIDATES;
+        bool opposes =
+            choice->width == 1 && has_twin(choice, options[0]) && choice->args[0]->width > 1;
+        choice->link = opposes ? bool_not(options[0]) : value;
+        for (size_t k = opposes ? 1 : MAX_CANDIDATES; k-- > 0;)
             if (values[i * MAX_CANDIDATES + k] == value)
-                choice->link = all[i * MAX_CANDIDATES + k];
+                choice->link = options[k];
     }
     return answer;
+}
+
+static Word edge_for(Term choice, unsigned round) {
+    const Word edges[] = {
+        0, 1, ~(Word)0, word_sign(choice->width), 2, word_sign(choice->width) - 1};
+    return edges[hash_with(choice->hash, round) % (round < EDGE_ROUNDS / 2 ? 2 : COUNT_OF(edges))];
+}
+
+/* What the source cannot reach with wide picks tends to lie at the edges of the target's. */
+static bool edges_beat_all(Decision *decision, const TermList *own) {
+    TermList *claims = &decision->claims;
+    size_t count = claims->count;
+    bool beaten = false;
+    Term *links = terms_alloc(decision->run->terms, own->count, sizeof(Term));
+    for (size_t i = 0; i < own->count; i++)
+        links[i] = own->items[i]->link;
+    add_way(decision);
+    count++;
+    for (unsigned round = 0, guesses = 0; round < EDGE_ROUNDS && !beaten; round++) {
+        for (size_t i = 0; i < decision->choices.count; i++) {
+            Term choice = decision->choices.items[i];
+            if (!(choice->has & HAS_OWN_CHOICE))
+                VEC_PUSH(*claims, bv_is(choice, edge_for(choice, round)));
+        }
+        beaten = claims->count > count &&
+                 ask_with_facts(decision, claims->items, claims->count, NULL) == ANSWER_YES &&
+                 find_way(decision, own, &guesses) == ANSWER_NO;
+        claims->count = count;
+    }
+    for (size_t i = 0; i < own->count; i++)
+        own->items[i]->link = links[i];
+    return beaten;
 }
 
 static Answer outpick(Decision *decision) {
@@ -173,9 +238,22 @@ static Answer outpick(Decision *decision) {
         if (!(choice->has & HAS_OWN_CHOICE))
             continue;
         own.items[own.count++] = choice;
-        choice->link =
-            candidates_for(decision, choice, candidates) ? candidates[0] : bv_like(choice, 0);
+        /* What it is a choice for, as the target would put it if the earlier ones were as linked.
+         */
+        Term origin = choice->args[0];
+        term_replace(&origin, 1, HAS_OWN_CHOICE, linked, NULL);
+        choice->note = origin;
+        size_t count = candidates_for(decision, choice, candidates);
+        /* A single bit that the target has no like of mostly says whether to use some licence. */
+        if (count && choice->width == 1 && choice->args[0]->width > 1)
+            count = has_twin(choice, candidates[0]);
+        choice->link = count ? candidates[0] : bv_like(choice, 0);
     }
+    /* A round over floats is too dear to have many of. */
+    bool floats = decision->formula->has & HAS_FLOAT && decision->formula->has & HAS_UNDEF &&
+                  !decision->vague_floats;
+    if (floats && edges_beat_all(decision, &own))
+        return ANSWER_YES;
     unsigned wide_guesses = 0;
     for (unsigned round = 0; round < MAX_ROUNDS && wide_guesses < MAX_WIDE_GUESSES; round++) {
         add_way(decision);
@@ -187,8 +265,25 @@ static Answer outpick(Decision *decision) {
         if (answer != ANSWER_YES)
             return answer == ANSWER_NO ? ANSWER_YES : answer;
     }
+    if (!floats && !decision->vague_floats && edges_beat_all(decision, &own))
+        return ANSWER_YES;
     VEC_PUSH(decision->claims, decision->formula);
     return ask_with_facts(decision, decision->claims.items, decision->claims.count, &own);
+}
+
+/* Most picks, such as that of a NaN, can be matched without working out any float. */
+static Answer outpick_cheaply(Decision *decision) {
+    if (decision->formula->has & HAS_FLOAT && !decision->run->mode.concrete) {
+        uint64_t end = decision->end, done = solver_work(decision->run->pair->solver);
+        decision->end = done < end ? done + (end - done) / 2 : end;
+        decision->vague_floats = true;
+        if (outpick(decision) == ANSWER_NO)
+            return ANSWER_NO;
+        decision->end = end;
+        decision->vague_floats = false;
+        decision->claims.count = 0;
+    }
+    return outpick(decision);
 }
 
 static void decide(Decision *decision, Term claim) {
@@ -202,7 +297,7 @@ static void decide(Decision *decision, Term claim) {
     else if (decision->formula->has & HAS_INPUT && decision->run->mode.concrete)
         decision->answer = ANSWER_UNKNOWN;
     else if (decision->formula->has & HAS_OWN_CHOICE)
-        decision->answer = outpick(decision);
+        decision->answer = outpick_cheaply(decision);
     else
         decision->answer = ask_with_facts(decision, &decision->formula, 1, NULL);
 }
@@ -240,13 +335,21 @@ static void decide_cut(void *context) {
         decide(decision, cut);
 }
 
+/* The source picks as one, and the target at first does too. */
+static Term sample_choice(void *context, Term choice) {
+    unsigned round = *(unsigned *)context;
+    bool alike = round < 2 || choice->has & HAS_OWN_CHOICE;
+    return bv_like(choice, alike ? -(Word)(round & 1) : edge_for(choice, round));
+}
+
 static void sample(void *context) {
     Decision *decision = context;
     gather(decision, uncut_violation(decision->run));
     decision->answer = ANSWER_NO;
-    for (Word value = 0; value < 2; value++) {
+    for (unsigned round = 0; round < (decision->run->mode.undef >> ORIGIN_OUTSIDE ? SAMPLES : 2);
+         round++) {
         Term formula = decision->formula;
-        term_replace(&formula, 1, HAS_CHOICE, value_of_leaf, &(Valuation){NULL, true, -value});
+        term_replace(&formula, 1, HAS_CHOICE, sample_choice, &round);
         if (is_true(formula))
             decision->answer = ANSWER_YES;
     }
@@ -254,7 +357,8 @@ static void sample(void *context) {
 
 static Answer decision_run(Run *run, uint64_t budget, Wishes wishes, void (*work)(void *),
                            Model **witness) {
-    Decision decision = {run, solver_work(run->pair->solver) + budget, .wishes = wishes};
+    Decision decision = {run, solver_work(run->pair->solver) + budget, .wishes = wishes,
+                         .vague_floats = !run->mode.exact};
     run->terms->work_limit = run->terms->work + run->terms->work_limit / 2;
     if (!terms_try(run->terms, work, &decision))
         decision.answer = ANSWER_UNKNOWN;

@@ -119,8 +119,8 @@ static void make_outcome(Machine *m, Event *event) {
     bool allocates = event->signature && event->signature->result.claims & NO_ALIAS;
     for (size_t i = 0; i < shape->count; i++)
         event->result[i] = allocates ? allocation(m, event)
-                                     : world_lane(m, SOURCE_LANE(FROM_EVENT, i), shape->leaves[i],
-                                                  true, &event->key, 1);
+                                     : world_result(m, SOURCE_LANE(FROM_EVENT, i), shape->leaves[i],
+                                                    &event->key, 1);
 }
 
 /* In the interpreter, a callee touches no memory where LLVM could know better than its attributes.

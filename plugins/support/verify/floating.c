@@ -72,9 +72,8 @@ static Term opaque(Machine *m, const char *name, uint64_t detail, const Lane *x,
     return term_input(m->terms, INPUT_NAME(INPUT_BITS, hash), width, bits, count);
 }
 
-Lane float_relax(Machine *m, Lane lane, Leaf leaf) {
-    unsigned flags = leaf.kind >= KIND_FLOAT ? flags_of(m) & ~(unsigned)APPROXIMATE : 0;
-    if (!flags)
+static Lane relax(Machine *m, Lane lane, Leaf leaf, unsigned flags) {
+    if (leaf.kind < KIND_FLOAT || !(flags & ~(unsigned)APPROXIMATE))
         return lane;
     if (leaf.kind == KIND_ODD_FLOAT)
         unsupported(m, "fast-math on a long double");
@@ -86,8 +85,13 @@ Lane float_relax(Machine *m, Lane lane, Leaf leaf) {
             bool_or(lane.poison, bv_is(magnitude(lane.bits), format_infinity(leaf.format)));
     if (flags & LLVMFastMathNoSignedZeros && !is_false(is_zero(lane.bits)))
         lane.bits = with_sign(
-            lane.bits, term_ite(is_zero(lane.bits), choose(m, lane.bits, 1), bv_sign(lane.bits)));
+            lane.bits, bool_xor(bool_and(is_zero(lane.bits), choose(m, magnitude(lane.bits), 1)),
+                                bv_sign(lane.bits)));
     return lane;
+}
+
+Lane float_relax(Machine *m, Lane lane, Leaf leaf) {
+    return leaf.kind < KIND_FLOAT ? lane : relax(m, lane, leaf, flags_of(m));
 }
 
 static Term compare(unsigned predicate, Term a, Term b, unsigned format) {
@@ -112,7 +116,7 @@ static Term any_nan(Machine *m, Term result, const Lane *x, size_t count, Leaf f
     Term nan = is_nan(result, to.format);
     if (is_false(nan))
         return result;
-    Term choice = choose(m, result, 4);
+    Term choice = choose(m, magnitude(result), 3), sign = choose(m, magnitude(result), 1);
     unsigned width = format_fraction(to.format), given = format_fraction(from.format);
     Term quiet = term_const(m->terms, width, format_quiet_bit(to.format)), payload = quiet;
     for (size_t i = 0; i < count; i++) {
@@ -125,7 +129,7 @@ static Term any_nan(Machine *m, Term result, const Lane *x, size_t count, Leaf f
         payload = term_ite(taken, term_ite(quieted, bv_bitwise(OP_OR, own, quiet), own), payload);
     }
     Term exponent = term_const(m->terms, to.width - width - 1U, ~(Word)0);
-    return term_ite(nan, bv_concat(TERMS(payload, exponent, bv_sign(choice))), result);
+    return term_ite(nan, bv_concat(TERMS(payload, exponent, sign)), result);
 }
 
 static Term compute(FloatAction action, Rounding rounding, unsigned from, unsigned to,
@@ -206,6 +210,45 @@ static const struct {
 static const char extremes[] = "minnum maxnum minimum maximum minimumnum maximumnum";
 static const char conversions[] = "sitofp uitofp fptosi fptoui fptosi.sat fptoui.sat";
 
+static Term positive(Term a) {
+    return with_sign(a, a->terms->no);
+}
+
+/* Rounding to the nearest is alike on both sides of zero, so the signs are worked out apart. Then
+ * operands that differ only in sign give the same operation. */
+static Term without_signs(FloatAction action, unsigned format, const Term *args) {
+    Term a = args[0], b = args[1], unlike = bool_xor(bv_sign(a), bv_sign(b));
+    Term plain[] = {positive(a), positive(b), args[2]};
+    if (action == FLOAT_FMA) {
+        Term one = power_of_two(a->terms, format, 0, false);
+        size_t older = plain[1]->id < plain[0]->id;
+        if (plain[0] == one || plain[1] == one)
+            return without_signs(FLOAT_ADD, format,
+                                 (Term[3]){with_sign(plain[plain[0] == one], unlike), args[2]});
+        if (is_value(args[2], word_sign(a->width)))
+            return without_signs(FLOAT_MUL, format, args);
+        plain[older] = with_sign(plain[older], unlike);
+        return compute(action, ROUND_EVEN, format, format, a->width, plain, 3);
+    }
+    if (action == FLOAT_DIV && plain[0] == plain[1]) {
+        Term usual = bool_and(below(a, format_infinity(format)), bool_not(is_zero(a)));
+        return with_sign(term_ite(usual, power_of_two(a->terms, format, 0, false),
+                                  bv_like(a, format_infinity(format) | format_quiet_bit(format))),
+                         unlike);
+    }
+    if (action != FLOAT_ADD)
+        return with_sign(compute(action, ROUND_EVEN, format, format, a->width, plain, 2),
+                         action == FLOAT_REM ? bv_sign(a) : unlike);
+    if (is_const(a) || is_const(b))
+        return compute(action, ROUND_EVEN, format, format, a->width, args, 2);
+    size_t older = plain[1]->id < plain[0]->id;
+    plain[!older] = with_sign(plain[!older], unlike);
+    Term sum = compute(action, ROUND_EVEN, format, format, a->width, plain, 2);
+    Term cancels = bool_and(unlike, is_zero(sum));
+    return with_sign(sum,
+                     bool_and(bool_not(cancels), bool_xor(bv_sign(sum), bv_sign(args[older]))));
+}
+
 static Term arithmetic(Machine *m, const char *name, size_t row, const Lane *x, size_t count,
                        Leaf from, Leaf to) {
     Term args[3] = {0};
@@ -215,14 +258,10 @@ static Term arithmetic(Machine *m, const char *name, size_t row, const Lane *x, 
         if (is_true(is_nan(args[i], from.format)))
             return term_const(m->terms, to.width,
                               format_infinity(to.format) | format_quiet_bit(to.format));
-    Term result = compute(actions[row].action, actions[row].rounding, from.format, to.format,
-                          to.width, args, count);
-    if (!text_equals(name, "fmuladd"))
-        return result;
-    Term product = compute(FLOAT_MUL, ROUND_EVEN, to.format, to.format, to.width, args, 2);
-    Term sum =
-        compute(FLOAT_ADD, ROUND_EVEN, to.format, to.format, to.width, TERMS(product, args[2]));
-    return term_ite(choose(m, result, 1), result, sum);
+    if (count == 1)
+        return compute(actions[row].action, actions[row].rounding, from.format, to.format, to.width,
+                       args, 1);
+    return without_signs(actions[row].action, to.format, args);
 }
 
 static Lane exact_operation(Machine *m, const char *name, size_t row, const Lane *x, size_t count,
@@ -235,27 +274,54 @@ static Lane exact_operation(Machine *m, const char *name, size_t row, const Lane
                          x, 1);
     Term bits = row < COUNT_OF(actions) ? arithmetic(m, name, row, x, count, from, to)
                                         : extreme(m, name, x, to);
-    return lane_from(any_nan(m, bits, x, count, from, to), x, count);
+    /* A NaN may come from any operand, so their order is free. */
+    Lane sorted[3] = {x[0], x[count > 1], x[count - 1]};
+    if (count > 1 && magnitude(x[1].bits)->id < magnitude(x[0].bits)->id) {
+        sorted[0] = x[1];
+        sorted[1] = x[0];
+    }
+    return lane_from(any_nan(m, bits, sorted, count, from, to), x, count);
+}
+
+static size_t row_of(const char *name) {
+    size_t row = 0;
+    while (row < COUNT_OF(actions) && !words_contain(actions[row].names, name))
+        row++;
+    return row;
+}
+
+static Lane maybe_unfused(Machine *m, Lane fused, const Lane *x, Leaf leaf) {
+    Lane product = exact_operation(m, "fmul", row_of("fmul"), x, 2, leaf, leaf);
+    Lane parts[] = {lane_focus(product, m->state.path), x[2]};
+    Lane sum = exact_operation(m, "fadd", row_of("fadd"), parts, 2, leaf, leaf);
+    /* A source that picks as the target does has only its instructions to go by. */
+
+    if (m->side == SOURCE && !m->run->mode.own_choices && !m->pair->target_may_fuse)
+        return m->pair->target_fuses ? fused : sum;
+    return lane_ite(choose(m, fused.bits, 1), fused, sum);
 }
 
 bool float_operation(Machine *m, const char *name, Lane *x, size_t count, Leaf from, Leaf to,
                      Lane *result) {
-    size_t row = 0;
-    while (row < COUNT_OF(actions) && !words_contain(actions[row].names, name))
-        row++;
+    size_t row = row_of(name);
     bool on_sign = words_contain("fneg fabs copysign", name);
     bool classifies = text_equals(name, "is.fpclass");
     if (row == COUNT_OF(actions) && !on_sign && !classifies && !words_contain(extremes, name) &&
         !words_contain(conversions, name))
         return false;
+    /* For these, the sign of a zero operand shows only in that of a zero result. */
+    unsigned flags =
+        flags_of(m) & ~(words_contain("fadd fsub fmul", name) ? LLVMFastMathNoSignedZeros : 0U);
     for (size_t i = 0; i < count && !classifies; i++)
-        x[i] = float_relax(m, x[i], from);
+        x[i] = relax(m, x[i], from, flags);
 
     unsigned loose = flags_of(m) & APPROXIMATE;
     bool odd = from.kind == KIND_ODD_FLOAT || to.kind == KIND_ODD_FLOAT ||
                (text_equals(name, "sqrt") && from.format == FORMAT_QUAD);
     if (loose && m->side == SOURCE)
         doubt(m, "fast-math is only approximated");
+    /* The source need not use a licence that the target lacks, and the interpreter uses none. */
+    loose &= m->side == SOURCE ? m->pair->approximates : ~0U;
     if (on_sign && !odd) {
         Term sign = *name == 'c' ? bv_sign(x[1].bits) : m->terms->no;
         Term bits = name[1] == 'n' ? negate(x[0].bits) : with_sign(x[0].bits, sign);
@@ -263,16 +329,79 @@ bool float_operation(Machine *m, const char *name, Lane *x, size_t count, Leaf f
     } else if (classifies && !odd) {
         *result = lane_from(float_in_classes(x[0].bits, from.format, x[1].bits->value), x, 1);
     } else if (odd || m->signature->whole.oddities & ODD_FLOATS ||
-               (loose && m->pair->approximates)) {
+               (loose && !m->run->mode.concrete)) {
         uint64_t detail = loose << 24 | from.kind << 16 | from.format << 8 | to.format;
+        if (!odd && text_equals(name, "fsub")) {
+            x[1].bits = negate(x[1].bits);
+            name = "fadd";
+        }
+        if (words_contain("fadd fmul", name) && x[1].bits->id < x[0].bits->id) {
+            Lane first = x[1];
+            x[1] = x[0];
+            x[0] = first;
+        }
         *result = lane_from(opaque(m, name, detail, x, count, to.width), x, count);
         if (to.kind == KIND_INTEGER && !classifies)
             result->poison = bool_or(result->poison, opaque(m, name, ~detail + to.width, x, 1, 1));
     } else {
         *result = exact_operation(m, name, row, x, count, from, to);
+        if (text_equals(name, "fmuladd"))
+            *result = maybe_unfused(m, *result, x, to);
     }
     *result = float_relax(m, *result, to);
     return true;
+}
+
+/* A plain instruction with one use, in the block that is running. */
+static bool is_private_step(const Machine *m, LLVMValueRef value) {
+    return LLVMIsAInstruction(value) && !LLVMGetNextUse(LLVMGetFirstUse(value)) &&
+           LLVMGetInstructionParent(value) == LLVMGetInstructionParent(m->at) &&
+           (!LLVMCanValueUseFastMathFlags(value) || !LLVMGetFastMathFlags(value));
+}
+
+/* The operand as it was before it was widened from `type`, if nothing else sees it wide. */
+static bool was_narrow(Machine *m, LLVMValueRef wide, LLVMTypeRef type, Lane *lane) {
+    Leaf to = shape_of(m, type)->leaves[0], from = shape_of(m, LLVMTypeOf(wide))->leaves[0];
+    if (LLVMIsAConstantFP(wide)) {
+        Term bits = value_of(m, wide)->bits;
+        *lane =
+            lane_of(compute(FLOAT_CONVERT, ROUND_EVEN, from.format, to.format, to.width, &bits, 1));
+        return bits == compute(FLOAT_CONVERT, ROUND_EVEN, to.format, from.format, from.width,
+                               &lane->bits, 1);
+    }
+    if (!LLVMIsAFPExtInst(wide) || !is_private_step(m, wide) ||
+        LLVMTypeOf(LLVMGetOperand(wide, 0)) != type)
+        return false;
+    *lane = lane_pick(m, *operand(m, wide, 0));
+    return true;
+}
+
+/* Rounding twice is as good as once where the first keeps over twice the digits (Figueroa, 1995).
+ */
+bool float_narrowed(Machine *m, LLVMValueRef fptrunc, Lane *result) {
+    static const char *const names[] = {
+        [LLVMFAdd] = "fadd", [LLVMFSub] = "fsub", [LLVMFMul] = "fmul", [LLVMFDiv] = "fdiv"};
+    LLVMValueRef wide = LLVMGetOperand(fptrunc, 0);
+    LLVMTypeRef type = LLVMTypeOf(fptrunc);
+    Leaf to = shape_of(m, type)->leaves[0], from = shape_of(m, LLVMTypeOf(wide))->leaves[0];
+    if (m->run->mode.concrete || shape_of(m, type)->count != 1 || from.kind != KIND_FLOAT ||
+        to.format == FORMAT_BRAIN || flags_of(m) || m->signature->whole.oddities & ODD_FLOATS ||
+        format_fraction(from.format) < 2 * format_fraction(to.format) + 3 ||
+        !is_private_step(m, wide))
+        return false;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(wide);
+    const char *name = opcode < COUNT_OF(names) ? names[opcode] : NULL;
+    const Signature *call = opcode == LLVMCall ? signature_of(m->pair, wide) : NULL;
+    if (call && call->bare && !LLVMHasMetadata(wide) && text_equals(call->intrinsic, "sqrt"))
+        name = "sqrt";
+    Lane x[2];
+    size_t count = call ? 1 : 2;
+    for (size_t i = 0; i < count; i++)
+        if (!name || !was_narrow(m, LLVMGetOperand(wide, i), type, &x[i]))
+            return false;
+    if (count > 1)
+        undef_meet(m, &x[0], &x[1]);
+    return float_operation(m, name, x, count, to, to, result);
 }
 
 static Term rounded(Machine *m, FloatAction action, const char *mode, Leaf leaf, const Term *args) {
@@ -318,7 +447,8 @@ bool float_constrained(Machine *m, const char *name, const Value *arguments, Val
     return true;
 }
 
-bool float_approximates(LLVMValueRef instruction) {
-    return LLVMCanValueUseFastMathFlags(instruction) &&
-           LLVMGetFastMathFlags(instruction) & APPROXIMATE;
+unsigned float_approximates(LLVMValueRef instruction) {
+    return LLVMCanValueUseFastMathFlags(instruction)
+               ? LLVMGetFastMathFlags(instruction) & APPROXIMATE
+               : 0;
 }

@@ -11,6 +11,7 @@
 /* A repeat that no input could avoid does not count against the unrolling, up to this far. */
 #define MAX_FORCED_STEPS 6000
 #define MAX_FORCED_TRIPS 256
+#define MIN_STUCK_TRIPS 8
 #define NOT_CARRIED SIZE_MAX
 
 typedef struct {
@@ -288,6 +289,8 @@ static void merge_edges(Machine *m, Edge *into, size_t phi_count, size_t carried
 /* ---- Blocks --------------------------------------------------------------------------------- */
 
 static void run_switch(Machine *m, LLVMValueRef exit) {
+    if (wide_is_involved(exit))
+        unsupported(m, "a switch on an integer of over 128 bits");
     Term value = lane_require(m, *operand(m, exit, 0), "a switch is on poison or undef").bits;
     unsigned count = LLVMGetNumSuccessors(exit);
     Term *conditions = terms_alloc(m->terms, count, sizeof(Term));
@@ -377,6 +380,22 @@ static Term pending_path(const Machine *m, size_t from, size_t to) {
     return any;
 }
 
+/* Whether the interpreter has come back to a loop's head with nothing changed. */
+static bool is_stuck(const Edge *before, const Edge *now, size_t phi_count) {
+    if (!now || now->next || !is_true(now->state.path))
+        return false;
+    const State *a = &before->state, *b = &now->state;
+    bool same =
+        a->memory == b->memory && a->last_call == b->last_call && a->local_count == b->local_count;
+    for (size_t i = 0; same && i < a->local_count; i++)
+        same =
+            a->locals[i].memory == b->locals[i].memory && a->locals[i].alive == b->locals[i].alive;
+    for (size_t i = 0; i < phi_count; i++)
+        for (size_t k = 0; same && now->phis[i][k].bits; k++)
+            same = !memcmp(&before->phis[i][k], &now->phis[i][k], sizeof(Lane));
+    return same;
+}
+
 static void run_stretch(Machine *m, size_t from, size_t to);
 
 static void run_loop(Machine *m, size_t head, size_t end) {
@@ -392,8 +411,18 @@ static void run_loop(Machine *m, size_t head, size_t end) {
             break;
         }
         frame->trip = hash_with(outer + head, trip);
+        Edge before = {0};
+        bool watched = m->run->mode.concrete && m->side == TARGET && trip > MIN_STUCK_TRIPS &&
+                       frame->pending[head] && !frame->pending[head]->next;
+        if (watched) {
+            before = *frame->pending[head];
+            before.state.locals =
+                copy_of(m, before.state.locals, before.state.local_count, sizeof(LocalState));
+        }
         run_block(m, head);
         run_stretch(m, head + 1, end);
+        if (watched && is_stuck(&before, frame->pending[head], frame->flow->stops[head].phi_count))
+            frame->pending[head] = NULL;
         Term again = pending_path(m, head, end);
         bool far = m->steps > MAX_FORCED_STEPS || trip > MAX_FORCED_TRIPS;
         counted += again != entered || (far && !m->run->mode.concrete);

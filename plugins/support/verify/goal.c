@@ -80,7 +80,7 @@ static void mention_atoms(Run *run, Term when, Term time, Term about) {
     }
 }
 
-static void excuse_add(Run *run, Term guard, Term time, Term condition) {
+void excuse_add(Run *run, Term guard, Term time, Term condition) {
     Term when = bool_and(guard, condition);
     if (is_excused(run, when, time, condition, false))
         return;

@@ -12,7 +12,7 @@ static const Shape *operand_shape(Machine *m, LLVMValueRef user, unsigned index)
     return shape_of(m, LLVMTypeOf(LLVMGetOperand(user, index)));
 }
 
-static unsigned integer_flags(Machine *m, LLVMValueRef user, LLVMOpcode opcode) {
+unsigned integer_flags(Machine *m, LLVMValueRef user, LLVMOpcode opcode) {
     bool wraps = opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl ||
                  opcode == LLVMTrunc;
     if (!LLVMIsAInstruction(user)) {
@@ -119,6 +119,8 @@ static void run_lanes(Machine *m, LLVMValueRef user, LLVMOpcode opcode, Value re
     for (size_t i = 0; i < shape->count; i++) {
         Lane x[2] = {lane_pick(m, operands[0][i])};
         x[1] = count > 1 ? lane_pick(m, operands[1][i]) : x[0];
+        if (count > 1)
+            undef_meet(m, &x[0], &x[1]);
         result[i] = run_lane(m, user, opcode, x, count, from, shape->leaves[0]);
     }
 }
@@ -130,6 +132,8 @@ Value lanes_recut(Machine *m, const Lane *lanes, size_t count, unsigned width) {
     Value picked = value_create(m, count), result = value_create(m, made);
     for (size_t i = 0; i < count; i++)
         picked[big ? count - 1 - i : i] = given == width ? lanes[i] : lane_pick(m, lanes[i]);
+    if (given < width || given % width)
+        undef_meet_all(m, &picked, 1);
     for (size_t i = 0; i < made; i++) {
         Term parts[MAX_WIDTH];
         size_t used = 0;
@@ -153,6 +157,8 @@ static void run_select(Machine *m, LLVMValueRef select, Value result, const Shap
     for (size_t i = 0; i < shape->count; i++) {
         if (i < operand_shape(m, select, 0)->count)
             condition = lane_pick(m, test[i]);
+        undef_meet(m, &condition, &then[i]);
+        undef_meet(m, &condition, &otherwise[i]);
         Lane lane = poison_if(lane_ite(condition.bits, then[i], otherwise[i]), condition.poison);
         result[i] = float_relax(m, lane, shape->leaves[i]);
     }
@@ -167,6 +173,7 @@ static void run_gep(Machine *m, LLVMValueRef gep, Value result, size_t count) {
         for (unsigned k = 0; k < operands; k++)
             if (i < operand_shape(m, gep, k)->count)
                 x[k] = lane_pick(m, all[k][i]);
+        undef_meet_all(m, &x, 1);
         result[i] = pointer_offset(m, gep, x[0], x + 1);
     }
 }
@@ -175,6 +182,8 @@ static void run_element(Machine *m, LLVMValueRef user, bool insert, Value result
     size_t count = operand_shape(m, user, 0)->count;
     Value vector = operand(m, user, 0), element = insert ? operand(m, user, 1) : NULL;
     Lane index = lane_pick(m, *operand(m, user, insert ? 2 : 1));
+    for (size_t i = 0; i < count + insert; i++)
+        undef_meet(m, &index, i < count ? &vector[i] : element);
     Term at = bv_zext(index.bits, index.bits->width < 16 ? 16 : index.bits->width);
     Term poison = bool_or(index.poison, bv_ule(bv_like(at, count), at));
     Lane found = vector[0];
@@ -244,7 +253,7 @@ static Lane run_alloca(Machine *m, LLVMValueRef alloca) {
 }
 
 static Value run_access(Machine *m, LLVMValueRef access, bool store) {
-    if (LLVMGetVolatile(access) || LLVMIsAtomic(access))
+    if (LLVMGetVolatile(access) || (LLVMIsAtomic(access) && !m->run->mode.concrete))
         return opaque_run(m, access);
     const Facts *facts = access_facts(m->pair, access);
     if (!store)
@@ -261,6 +270,8 @@ Value instruction_run(Machine *m, LLVMValueRef user, LLVMOpcode opcode) {
         return call_run(m, user, NULL);
     if (opcode == LLVMLoad || opcode == LLVMStore)
         return run_access(m, user, opcode == LLVMStore);
+    if (m->pair->has_wide && opcode != LLVMSelect && opcode != LLVMFreeze && wide_is_involved(user))
+        return wide_run(m, user, opcode);
     const Shape *shape = shape_of(m, LLVMTypeOf(user));
     Value result = value_create(m, shape->count);
     switch (opcode) {
@@ -301,7 +312,9 @@ Value instruction_run(Machine *m, LLVMValueRef user, LLVMOpcode opcode) {
     case LLVMFence:
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
+        return atomic_run(m, user);
     case LLVMVAArg:
+        return variadic_next(m, user);
     case LLVMLandingPad:
         return opaque_run(m, user);
     case LLVMAddrSpaceCast:
@@ -309,7 +322,8 @@ Value instruction_run(Machine *m, LLVMValueRef user, LLVMOpcode opcode) {
     case LLVMCleanupPad:
         unsupported(m, "an address space or funclet");
     default:
-        run_lanes(m, user, opcode, result, shape);
+        if (opcode != LLVMFPTrunc || !float_narrowed(m, user, result))
+            run_lanes(m, user, opcode, result, shape);
     }
     return result;
 }

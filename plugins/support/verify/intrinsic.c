@@ -169,6 +169,12 @@ bool intrinsic_run(Machine *m, const char *name, const Value *arguments, Value *
         return run_reduction(m, name + strlen("vector.reduce."), arguments, result);
     } else if (text_starts_with(name, "experimental.constrained.")) {
         return float_constrained(m, name + strlen("experimental.constrained."), arguments, result);
+    } else if (text_starts_with(name, "vector.")) {
+        return vector_permute(name + strlen("vector."), arguments, result, shape->count);
+    } else if (text_starts_with(name, "masked.")) {
+        return vector_access(m, name + strlen("masked."), arguments, result);
+    } else if (text_starts_with(name, "va_")) {
+        return variadic_intrinsic(m, name + strlen("va_"), arguments);
     } else if (text_starts_with(name, "x86.")) {
         return x86_run(m, name + strlen("x86."), arguments, result);
     } else if (!words_contain("donothing experimental.noalias.scope.decl prefetch", name)) {

@@ -68,6 +68,7 @@ static bool run_memcmp(Machine *m, const Value *arguments, Lane *result, unsigne
     for (uint64_t i = 0; i < size->value; i++) {
         Lane a = lane_repick(m, lane_pick(m, byte_at(m, pointers[0], i)));
         Lane b = lane_repick(m, lane_pick(m, byte_at(m, pointers[1], i)));
+        undef_meet(m, &a, &b);
         poison = bool_or(poison, bool_or(a.poison, b.poison));
         less = term_ite(differ, less, bv_ult(a.bits, b.bits));
         differ = bool_or(differ, bv_ne(a.bits, b.bits));

@@ -121,6 +121,9 @@ typedef enum {
     INPUT_ROUNDING,
     INPUT_BROKEN, /* a promise that is not modelled does not hold */
     INPUT_PROBE,
+    INPUT_PICK, /* a loose value, picked anew */
+    INPUT_UNDEF_BITS,
+    INPUT_NO_ARGUMENT,
 } InputName;
 
 #define INPUT_NAME(name, detail) ((uint64_t)(detail) << 8 | (name))
@@ -128,14 +131,18 @@ typedef enum {
 /* The details of the inputs that make a lane. */
 #define SOURCE_MEMORY(size) (1 << 8 | (size))
 #define SOURCE_LANE(from, lane) ((uint64_t)(lane) << 12 | (from) << 8)
-enum { FROM_PARAMETER = 2, FROM_EVENT, FROM_PURE_CALL, FROM_CONSTANT };
+enum { FROM_PARAMETER = 2, FROM_EVENT, FROM_PURE_CALL, FROM_CONSTANT, FROM_VARIADIC };
+
+/* Where undef may come from: a parameter, by its number, or memory and callees. */
+enum { ORIGIN_LATE_PARAMETER = 62, ORIGIN_OUTSIDE };
 
 typedef struct {
+    uint64_t undef; /* a bit for each origin that gives real undef; the others give loose values */
     unsigned unroll;
     bool concrete;    /* an oracle gives the inputs */
     bool exact;       /* memory is read byte by byte; otherwise hard reads stay unknown functions */
     bool own_choices; /* otherwise the source picks as the target does, which is one of its ways */
-    bool undef_parameters;
+    bool untangle;    /* see undef.c */
     bool enter_inlined; /* callees that the target seems to have inlined are run in place */
     bool run_callees;
 } Mode;
@@ -188,6 +195,17 @@ typedef struct {
     size_t next;
 } Mention;
 
+/* Two operands of one operation. */
+typedef struct {
+    Lane lanes[2];
+    Term guard, time;
+} Meeting;
+
+/* A value that must be free of undef. */
+typedef struct {
+    Term term, guard, time;
+} Demand;
+
 struct Run {
     Pair *pair;
     Terms *terms;
@@ -212,10 +230,17 @@ struct Run {
     bool skipped_callee;      /* one with a body */
     bool stores_outside;      /* its own locals */
     bool library_has_pointer; /* from which LLVM may conclude that memory is there */
+    bool unsure_calls;        /* the source makes a pure call whose arguments are not plain */
+    bool copies;              /* the source moves bytes without looking at them */
+    bool partly_poison;       /* so is some value that is read from outside */
     bool skipped_inlined, finished;
     Buffer draft;
     VEC(Reading) readings;
     VEC(TaggedAccess) accesses;
+    VEC(Meeting) meetings; /* the target's */
+    VEC(Demand) demands[2];
+    uint64_t frozen; /* the origins of the loose values that the source freezes */
+    size_t visits;
 };
 
 /* ---- run.c ---------------------------------------------------------------------------------- */
@@ -223,11 +248,12 @@ struct Run {
 /* False if it gave up, and `run->terms->why` says why. Either way, destroy the run. */
 bool run_execute(Run *run, Pair *pair, Mode mode, Model *model, uint64_t seed);
 void run_destroy(Run *run);
-bool parameter_may_be_undef(const Run *run, unsigned index);
 /* The parameters that the pointer may be based on lose track of it, but for these promises. */
 void parameters_escape(Machine *m, Term provenance, unsigned claims, bool captures);
 /* For a call: what the target's function promises beyond the source's must hold of the callee. */
 void promises_pass_on(Machine *m, const Facts *callee);
+/* For the interpreter: a callee that could break such a promise does. */
+void promises_break(Machine *m, const Facts *callee);
 
 /* ---- flow.c --------------------------------------------------------------------------------- */
 
@@ -265,7 +291,7 @@ Term is_misaligned(Term address, uint64_t align);
 Lane lane_constrain(Machine *m, Lane lane, Leaf leaf, const Facts *facts);
 void value_constrain(Machine *m, Value value, LLVMTypeRef type, const Facts *facts);
 
-/* ---- instruction.c, integer.c, floating.c, intrinsic.c, library.c, x86.c -------------------- */
+/* ---- instruction.c, and a file for each family of operations -------------------------------- */
 
 /* Any instruction or constant expression but a phi or a terminator. */
 Value instruction_run(Machine *m, LLVMValueRef instruction, LLVMOpcode opcode);
@@ -275,6 +301,7 @@ Lane lane_from(Term bits, const Lane *operands, size_t count);
 Value lanes_recut(Machine *m, const Lane *lanes, size_t count, unsigned width);
 
 enum { NO_UNSIGNED_WRAP = 1, NO_SIGNED_WRAP = 2, EXACT = 4, DISJOINT = 8 };
+unsigned integer_flags(Machine *m, LLVMValueRef user, LLVMOpcode opcode);
 Lane integer_binary(Machine *m, LLVMOpcode opcode, unsigned flags, Lane a, Lane b);
 Term integer_compare(LLVMIntPredicate predicate, Term a, Term b);
 Term integer_wraps(LLVMOpcode opcode, bool is_signed, Term a, Term b);
@@ -285,17 +312,35 @@ bool integer_intrinsic(const char *name, const Lane *x, size_t count, unsigned w
 /* `name` is an intrinsic's, or an instruction's such as "fadd". */
 bool float_operation(Machine *m, const char *name, Lane *x, size_t count, Leaf from, Leaf to,
                      Lane *result);
+/* An fptrunc of arithmetic on widened values, as that arithmetic. False for any other. */
+bool float_narrowed(Machine *m, LLVMValueRef fptrunc, Lane *result);
 Lane float_compare(Machine *m, LLVMRealPredicate predicate, Lane a, Lane b, Leaf leaf);
 /* What the current instruction's fast-math flags make of a value that goes in or out. */
 Lane float_relax(Machine *m, Lane lane, Leaf leaf);
 Term float_in_classes(Term bits, unsigned format, unsigned classes);
 /* `name` follows "experimental.constrained.". */
 bool float_constrained(Machine *m, const char *name, const Value *arguments, Value result);
-bool float_approximates(LLVMValueRef instruction);
+/* Which of the flags such as reassoc it has. */
+unsigned float_approximates(LLVMValueRef instruction);
 bool intrinsic_run(Machine *m, const char *name, const Value *arguments, Value *result);
 bool intrinsic_by_lanes(Machine *m, const char *name, const Value *arguments, Value result,
                         const Shape *shape);
 bool library_run(Machine *m, const char *name, const Value *arguments, Value *result);
+/* The names follow "vector." and "masked.". */
+bool vector_permute(const char *name, const Value *arguments, Value result, size_t count);
+bool vector_access(Machine *m, const char *name, const Value *arguments, Value result);
+/* A fence, atomicrmw or cmpxchg. */
+Value atomic_run(Machine *m, LLVMValueRef instruction);
+/* Whether the instruction works on a list of arguments that other code can see. */
+bool variadic_exposes(LLVMValueRef user);
+/* The name follows "va_". */
+bool variadic_intrinsic(Machine *m, const char *name, const Value *arguments);
+Value variadic_next(Machine *m, LLVMValueRef instruction);
+/* Whether the instruction takes or gives an integer that is too wide for one term. */
+bool wide_is_involved(LLVMValueRef user);
+Value wide_run(Machine *m, LLVMValueRef user, LLVMOpcode opcode);
+/* If the value is such an integer, spreads the poison of each limb to all. */
+void wide_unify(Value value, const Shape *shape);
 bool x86_run(Machine *m, const char *name, const Value *arguments, Value result);
 
 /* ---- memory.c, bytes.c, compare.c ----------------------------------------------------------- */
@@ -368,6 +413,9 @@ Term pointer_is_unusable(Machine *m, Lane pointer, Term size);
 Value access_load(Machine *m, Lane pointer, LLVMTypeRef type, uint64_t align, const Facts *facts);
 void access_store(Machine *m, Lane pointer, Value value, LLVMTypeRef type, uint64_t align,
                   const Facts *facts);
+/* The checks are made all along the machine's path, and the store only `when`. */
+void access_store_if(Machine *m, Term when, Lane pointer, Value value, LLVMTypeRef type,
+                     uint64_t align, const Facts *facts);
 /* Checks an access of any size, of which 0 is always fine, and returns the settled pointer. */
 Lane access_range(Machine *m, Lane pointer, Term size, bool write);
 void access_fill(Machine *m, Lane pointer, Term size, Lane byte);
@@ -401,6 +449,7 @@ void promise(Machine *m, uint64_t what, const Term *about, size_t count);
 void promise_facts(Machine *m, const Facts *facts, const Term *about, size_t count);
 /* Whether the run gets as far as this time. */
 Term time_reached(Term time);
+void excuse_add(Run *run, Term guard, Term time, Term condition);
 /* Whether the source is plainly undefined from the start, wherever the condition holds. */
 bool excuse_covers(Run *run, Term condition);
 /* Spares the solver a lemma: `when`, which has the atoms of `about`, cannot happen. */
@@ -420,11 +469,30 @@ void run_assume(Run *run, Term axiom);
 
 /* A value that comes from outside. `fresh` lets a pointer reach what has escaped. */
 Lane world_lane(Machine *m, uint64_t source, Leaf leaf, bool fresh, const Term *keys, size_t count);
+/* The same for what a callee gives, which may be undef. */
+Lane world_result(Machine *m, uint64_t source, Leaf leaf, const Term *keys, size_t count);
+/* Whether the input is the result of a call that is known by its arguments. */
+bool world_is_call_result(Term input);
 Lane world_bytes(Machine *m, Term key, Place place, unsigned size, bool pointer, bool exact);
 Dice *dice_create(Run *run, uint64_t seed);
 Word dice_answer(void *dice, Term input);
 /* Why the interpreter's inputs could not really occur, or NULL. */
 const char *world_flaw(Run *run);
+
+/* ---- undef.c -------------------------------------------------------------------------------- */
+
+bool undef_is_real(const Machine *m, unsigned origin);
+/* Makes an input loose, unless its origin gives real undef. */
+void undef_mark(Machine *m, Term leaf, unsigned origin);
+/* To be told of the operands that an operation combines. Either may be rewritten. */
+void undef_meet(Machine *m, Lane *a, Lane *b);
+void undef_meet_all(Machine *m, const Value *values, size_t count);
+void undef_demand(Machine *m, Term bits);
+/* The operand that a freeze is to work on. */
+Lane undef_freeze(Machine *m, Lane lane);
+/* For a run whose goals all hold, and which is of no more use afterwards: the origins for whose
+ * undef that proves nothing. Sets `*tangled` if a run that untangles might do better. */
+uint64_t undef_review(Run *run, uint64_t budget, bool *tangled);
 
 /* ---- decide.c, report.c --------------------------------------------------------------------- */
 

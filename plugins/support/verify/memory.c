@@ -112,14 +112,18 @@ static Lane read_vaguely(const Reader *reader, Term memory, Place place, unsigne
                    NULL};
     unsigned kind = MEMORY_READ + 4 * size;
     Lane lane = lane_of(term_node(m->terms, OP_RECORD, 8 * size, kind, args, 4));
-    if (memory->has & HAS_BLANK) {
+    if (memory->has & HAS_BLANK || undef_is_real(m, ORIGIN_OUTSIDE)) {
         args[4] = lane_pick(m, (Lane){lane.bits, lane.poison, m->terms->yes, NULL}).bits;
         lane.bits = term_node(m->terms, OP_RECORD, 8 * size, kind + 1, args, 5);
     }
     lane.poison = term_node(m->terms, OP_RECORD, 1, kind + 2, args, 4);
+    lane.poison->has &= ~HAS_LOOSE;
+    lane.bits->has &= ~HAS_LOOSE;
+    undef_mark(m, lane.bits, ORIGIN_OUTSIDE);
     if (!reader->pointer)
         return bytes_of(m, lane);
     Term both = term_node(m->terms, OP_RECORD, PROVENANCE_BITS - 1, kind + 3, args, 4);
+    both->has &= ~HAS_LOOSE;
     Term object = bv_zext(bv_extract(both, 0, OBJECT_BITS - 1), OBJECT_BITS);
     lane.provenance = m->run->has_tags
                           ? bv_concat(TERMS(object, bv_extract(both, OBJECT_BITS - 1, 8)))
@@ -160,6 +164,9 @@ static Lane read_written(const Reader *reader, Term write, Term offset, unsigned
         Term copies[MAX_WIDTH / 8];
         for (unsigned i = 0; i < size; i++)
             copies[i] = args[4];
+        /* Each of the bytes could be picked apart. */
+        if (size > 1 && m->side == TARGET)
+            undef_demand(m, args[4]);
         return bytes_of(m, (Lane){bv_concat(copies, size), args[5], args[6], NULL});
     }
     Lane stored = {args[3], args[4], args[5], args[6]};
@@ -253,8 +260,8 @@ static Lane read(const Reader *reader, Term memory, Place place, unsigned size) 
         case MEMORY_UNKNOWN:
             return read_unknown(reader, memory->args[0], place, size);
         case MEMORY_BLANK:
-            return bytes_of(
-                m, lane_blank(m, (Leaf){KIND_INTEGER, 8 * size, 0}, is_true(memory->args[0])));
+            return bytes_of(m, lane_blank(m, (Leaf){KIND_INTEGER, 8 * size, 0, false},
+                                          is_true(memory->args[0])));
         case MEMORY_CONSTANT:
             return read_constant(reader, memory, place, size);
         case MEMORY_CALL:

@@ -97,7 +97,10 @@ typedef enum { KIND_INTEGER, KIND_POINTER, KIND_FLOAT, KIND_ODD_FLOAT } Kind;
 
 typedef struct {
     uint8_t kind, width, format;
+    bool is_limb; /* of an integer that is too wide for one term */
 } Leaf;
+
+enum { LIMB = 64, MAX_WIDE = 1024 };
 
 /* A value is the flat list of its scalars. */
 typedef struct {
@@ -144,9 +147,12 @@ typedef struct {
     LLVMTargetDataRef layout;
     unsigned pointer_width;
     bool big_endian, has_loops, source_freezes, target_allocates;
-    bool null_is_valid; /* then object 0 is a real one, at address 0 */
-    bool inlines;       /* so proofs must enter callees */
-    bool approximates;  /* the target, or what it may call, has flags such as reassoc */
+    bool target_fuses, target_may_fuse; /* it calls fma, or fmuladd */
+    bool has_wide;                      /* integers, in one of the two functions themselves */
+    bool exposes_lists;                 /* of variadic arguments */
+    bool null_is_valid;                 /* then object 0 is a real one, at address 0 */
+    bool inlines;                       /* so proofs must enter callees */
+    unsigned approximates;              /* the flags such as reassoc that the target has anywhere */
     Solver *solver;
 
     Pool pool;
@@ -182,8 +188,6 @@ static inline uint64_t hash_with(uint64_t hash, uint64_t value) {
 }
 
 void survey_function(Pair *pair, int side);
-/* Whether a proof for every plain value of the parameter covers undef too. */
-bool survey_undef_is_harmless(Pair *pair, unsigned parameter);
 
 /* Of a function, or of a call together with the function that it names. */
 const Signature *signature_of(Pair *pair, LLVMValueRef holder);

@@ -322,7 +322,8 @@ uint64_t shim_metadata_hash(const void *node) {
 
 Word shim_constant_bits(LLVMValueRef constant, uint64_t element) {
     if (const auto *integer = dyn_cast<ConstantInt>(unwrap(constant)))
-        return word(integer->getValue());
+        return word(integer->getBitWidth() > 128 ? integer->getValue().lshr(64 * element)
+                                                 : integer->getValue());
     if (const auto *real = dyn_cast<ConstantFP>(unwrap(constant)))
         return word(real->getValueAPF().bitcastToAPInt());
     const auto *data = unwrap<ConstantDataSequential>(constant);

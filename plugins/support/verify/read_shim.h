@@ -37,7 +37,8 @@ bool shim_tag_has_path(const void *tag);
 const void *shim_field_tag(const void *fields, unsigned index, uint64_t *offset);
 uint64_t shim_metadata_hash(const void *node);
 
-/* Of an integer or float, or of one element of a splat or of packed data. */
+/* Of an integer or float, or of one element of a splat or of packed data. Of an integer of over 128
+ * bits, those from that limb on. */
 Word shim_constant_bits(LLVMValueRef constant, uint64_t element);
 
 /* Whether a constant expression has nuw, nsw or the like. */

@@ -88,12 +88,26 @@ static void add_lane(Report *report, Lane lane, Leaf leaf) {
         buffer_printf(report->text, " (by choice)");
 }
 
+static void add_limbs(Report *report, const Lane *limbs, size_t count) {
+    if (is_true(evaluated(report, bool_or(limbs->poison, limbs->undef)))) {
+        add_lane(report, *limbs, (Leaf){0});
+        return;
+    }
+    for (size_t i = count; i-- > 0;)
+        buffer_printf(report->text, i + 1 == count ? "0x%llx" : "%016llx",
+                      (unsigned long long)evaluated(report, limbs[i].bits)->value);
+}
+
 static void add_value(Report *report, const Lane *value, LLVMTypeRef type) {
     const Shape *shape = shape_of(report->m, type);
     LLVMTypeKind kind = LLVMGetTypeKind(type);
     const char *brackets = kind == LLVMVectorTypeKind                                ? "<>"
                            : kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind ? "{}"
                                                                                      : "";
+    if (shape->leaves[0].is_limb) {
+        add_limbs(report, value, shape->count);
+        return;
+    }
     buffer_printf(report->text, "%.1s", brackets);
     for (size_t i = 0; i < shape->count; i++) {
         buffer_printf(report->text, "%s", i ? ", " : "");
@@ -129,8 +143,9 @@ static void add_inputs(Report *report) {
         buffer_printf(text, "  the %u byte%s at ", reading->size, reading->size > 1 ? "s" : "");
         add_place(report, reading->place);
         buffer_printf(text, "%s = ", reading->key->value ? " after a call" : "");
-        add_lane(report, reading->lane,
-                 (Leaf){reading->pointer ? KIND_POINTER : KIND_INTEGER, 8 * reading->size, 0});
+        add_lane(
+            report, reading->lane,
+            (Leaf){reading->pointer ? KIND_POINTER : KIND_INTEGER, 8 * reading->size, 0, false});
         buffer_printf(text, "\n");
     }
     for (size_t i = 0; i < run->events.count && i < MAX_LINES; i++) {

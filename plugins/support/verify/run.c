@@ -37,6 +37,17 @@ void promises_pass_on(Machine *m, const Facts *callee) {
             promise(m, one << 8, NULL, 0);
 }
 
+void promises_break(Machine *m, const Facts *callee) {
+    const Facts *old = &m->run->machines[SOURCE].signature->whole, *own = &m->signature->whole;
+    /* Limits on memory imply other promises. */
+    if (old->denied || callee->denied)
+        return;
+    if (own->claims & ~old->claims & ~callee->claims &
+            (NO_UNWIND | WILL_RETURN | NO_FREE | NO_SYNC) ||
+        own->denied & (READS_OTHER | WRITES_OTHER))
+        undefined_if(m, m->terms->yes, "a callee breaks an attribute of the function");
+}
+
 /* ---- Parameters ----------------------------------------------------------------------------- */
 
 static bool needs_tag(const Run *run, unsigned index) {
@@ -63,9 +74,11 @@ static Lane tagged(Machine *m, Lane pointer, unsigned index) {
 
 /* A noalias pointer gets an object to itself. Where it shares bytes with another pointer, the
  * source may only read them, and a world in which both hold the same stands for that. */
-static Lane unaliased(Machine *m, Lane pointer, unsigned index) {
+static Lane unaliased(Machine *m, Lane pointer, unsigned index, unsigned origin) {
     Term object = object_term(m->terms, object_at_site(m, OBJECT_UNALIASED, hash_with(index, 4)));
     Term offset = term_input(m->terms, INPUT_OFFSET, pointer.bits->width, &object, 1);
+    if (!is_false(pointer.poison))
+        undef_mark(m, offset, origin);
     pointer.bits = bv_add(object_base(m, object), offset);
     pointer.provenance = bv_zext(object, PROVENANCE_BITS);
     return pointer;
@@ -75,31 +88,34 @@ static bool is_defined(const Facts *facts) {
     return facts->claims & NO_UNDEF || facts->bytes || facts->bytes_or_null;
 }
 
-bool parameter_may_be_undef(const Run *run, unsigned index) {
-    return !is_defined(&run->machines[SOURCE].signature->parameters[index]) &&
-           (index >= 64 || !(run->pair->undef_excused >> index & 1)) &&
-           !survey_undef_is_harmless(run->pair, index);
+static bool may_be_undef(const Machine *m, unsigned index) {
+    return !is_defined(&m->signature->parameters[index]) &&
+           (index >= 64 || !(m->pair->undef_excused >> index & 1));
 }
 
 static Value make_parameter(Machine *m, unsigned index) {
     const Facts *facts = &m->signature->parameters[index];
     const Shape *shape = shape_of(m, LLVMTypeOf(LLVMGetParam(m->pair->functions[SOURCE], index)));
     Term key = term_const(m->terms, 32, index);
+    unsigned origin = index < ORIGIN_LATE_PARAMETER ? index : ORIGIN_LATE_PARAMETER;
     Value value = value_create(m, shape->count);
     for (size_t i = 0; i < shape->count; i++) {
         uint64_t source = SOURCE_LANE(FROM_PARAMETER, i);
         value[i] = world_lane(m, source, shape->leaves[i], false, &key, 1);
         if (is_defined(facts))
             value[i].poison = m->terms->no;
-        else if (m->run->mode.undef_parameters && parameter_may_be_undef(m->run, index) &&
+        else if (undef_is_real(m, origin) && may_be_undef(m, index) &&
                  !(m->run->mode.concrete && value[i].provenance && needs_tag(m->run, index)))
             value[i].undef = term_input(m->terms, INPUT_NAME(INPUT_UNDEF, source), 1, &key, 1);
         if (value[i].provenance && facts->claims & NO_ALIAS)
-            value[i] = unaliased(m, value[i], index);
+            value[i] = unaliased(m, value[i], index, origin);
+        else if (!is_defined(facts))
+            undef_mark(m, value[i].bits, origin);
         if (value[i].provenance)
             value[i] = tagged(m, value[i], index);
         VEC_PUSH(m->run->observed, value[i].bits);
     }
+    wide_unify(value, shape);
     return value;
 }
 
@@ -148,6 +164,20 @@ static Value take_parameter(Machine *m, unsigned index) {
 
 /* ---- The run -------------------------------------------------------------------------------- */
 
+static void expect_returned(Machine *m, Lane *result, Lane parameter) {
+    if (result->bits != parameter.bits)
+        undef_meet(m, result, &parameter);
+    result->poison = bool_or(result->poison, bv_ne(result->bits, parameter.bits));
+}
+
+/* For the interpreter: the pointer outlives the call. */
+static void expect_capturable(Machine *m, Term provenance) {
+    Term tag = provenance ? bv_extract(provenance, OBJECT_BITS, 8) : NULL;
+    if (m->side == TARGET && m->run->mode.concrete && tag && is_const(tag) && tag->value &&
+        m->signature->parameters[tag->value - 1].claims & NO_CAPTURE)
+        undefined_if(m, m->terms->yes, "a pointer marked captures(none) is captured");
+}
+
 static void finish(Machine *m, const Value *parameters) {
     LLVMValueRef function = m->pair->functions[m->side];
     LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
@@ -163,14 +193,18 @@ static void finish(Machine *m, const Value *parameters) {
         for (unsigned k = 0; k < parameter_count(m); k++)
             if (m->signature->parameters[k].claims & RETURNED &&
                 LLVMTypeOf(LLVMGetParam(function, k)) == type)
-                lane->poison = bool_or(lane->poison, bv_ne(lane->bits, parameters[k][i].bits));
+                expect_returned(m, lane, parameters[k][i]);
         parameters_escape(m, lane->provenance, NO_READ | NO_WRITE | NO_FREE, true);
+        expect_capturable(m, is_false(lane->poison) ? lane->provenance : NULL);
         locals_named(m, lane->provenance, local_escape);
         const Object *object =
             lane->provenance ? object_find(m->pair, place_of(*lane).object) : NULL;
         if (object)
             cache_put(&m->run->seen, object, lane);
     }
+    Term memory = m->state.memory;
+    if (memory->op == OP_RECORD && memory->value == MEMORY_STORE && is_false(memory->args[4]))
+        expect_capturable(m, memory->args[6]);
     if (m->side == SOURCE)
         event_expose(m, &m->run->ending);
 }
@@ -282,12 +316,17 @@ void run_destroy(Run *run) {
         for (size_t i = 0; i < COUNT_OF(owned); i++)
             free(owned[i]);
     }
-    void *owned[] = {run->events.items,       run->goals.items,   run->excuses.items,
-                     run->axioms.items,       run->wishes.items,  run->objects.items,
-                     run->observed.items,     run->scratch.items, run->mentions.slots,
-                     run->seen.slots,         run->sizes.slots,   run->pure_calls.slots,
-                     run->mention_list.items, run->cuts.items,    run->readings.items,
-                     run->accesses.items,     run->draft.data,    run->niceties.items};
+    void *owned[] = {run->events.items,         run->goals.items,
+                     run->excuses.items,        run->axioms.items,
+                     run->wishes.items,         run->objects.items,
+                     run->observed.items,       run->scratch.items,
+                     run->mentions.slots,       run->seen.slots,
+                     run->sizes.slots,          run->pure_calls.slots,
+                     run->mention_list.items,   run->cuts.items,
+                     run->readings.items,       run->accesses.items,
+                     run->draft.data,           run->niceties.items,
+                     run->meetings.items,       run->demands[SOURCE].items,
+                     run->demands[TARGET].items};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
     terms_destroy(run->terms);

@@ -1,5 +1,8 @@
-/* From terms to Z3's expressions, and from its models back. */
+/* From terms to Z3's expressions, and from its models back. A question is put as gates, and one
+ * with hard arithmetic also as whole numbers. */
 #include "solver.h"
+
+#include "numbers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -7,6 +10,12 @@
 
 #define MAX_LAZY_ROUNDS 6
 #define GATE_COST 10
+/* A unit of Z3's work takes about this much longer on numbers than on gates. */
+#define NUMBER_COST 10
+#define MAX_FOR_NUMBERS 1000
+#define MAX_EASY_PRODUCT 10
+#define MAX_EASY_SUMS 16
+#define MAX_EDGES 8
 /* There are never as many terms as this can count. */
 #define MEMORY_BITS 24
 
@@ -233,14 +242,7 @@ static Z3_ast evaluate(Z3_context z3, Z3_model model, Z3_ast ast) {
 Word model_value(void *context, Term leaf) {
     const Model *model = context;
     Z3_context z3 = model->solver->z3;
-    Z3_ast value = evaluate(z3, model->z3, unknown_function(model->solver, leaf));
-    if (leaf->width == 1)
-        return Z3_get_bool_value(z3, value) == Z3_L_TRUE;
-    Word result = 0;
-    if (Z3_is_numeral_ast(z3, value))
-        for (const char *digit = Z3_get_numeral_string(z3, value); *digit; digit++)
-            result = 10 * result + (unsigned)(*digit - '0');
-    return result;
+    return numeral_value(z3, evaluate(z3, model->z3, unknown_function(model->solver, leaf)));
 }
 
 /* Z3's count runs on over the life of the context. */
@@ -313,19 +315,22 @@ static Answer check(Solver *solver, Z3_solver engine, uint64_t end) {
     return result == Z3_L_FALSE ? ANSWER_NO : result == Z3_L_TRUE ? ANSWER_YES : ANSWER_UNKNOWN;
 }
 
+static bool multiplies(Term term) {
+    if (term->op >= OP_MUL && term->op <= OP_SREM)
+        return !is_value(term->args[1], word_mask(term->width));
+    return term->op == OP_UMUL_WRAPS || term->op == OP_SMUL_WRAPS;
+}
+
 /* Z3 counts little of what it takes to turn a formula into gates, so that is charged beforehand. */
 static void charge(Solver *solver, Term term) {
     if (is_const(term) || map_get(&solver->charged, term) != MAP_ABSENT)
         return;
     map_put(&solver->charged, term, 0);
     unsigned width = term->count ? term->args[term->count - 1]->width : 0;
-    bool multiplies =
-        (term->op >= OP_MUL && term->op <= OP_SREM && !is_value(term->args[1], word_mask(width))) ||
-        term->op == OP_UMUL_WRAPS || term->op == OP_SMUL_WRAPS;
     if (term->op == OP_FLOAT && !is_vague(solver, term))
         solver->charges += 100 * width * width;
     else if (term->op != OP_CONCAT && term->op != OP_EXTRACT)
-        solver->charges += GATE_COST * (multiplies ? width * width : width + term->width + 1);
+        solver->charges += GATE_COST * (multiplies(term) ? width * width : width + term->width + 1);
     for (size_t i = 0; i < term->count && term->op != OP_CHOICE; i++)
         charge(solver, term->args[i]);
 }
@@ -372,15 +377,19 @@ static void start(Solver *solver) {
     Z3_set_error_handler(solver->z3, NULL);
 }
 
-Answer solver_ask(Solver *solver, const Question *question, Model **model) {
+typedef struct {
+    Solver *solver;
+    Z3_ast all;
+} Pins;
+
+/* With `pins`, only about the world that they describe. */
+static Answer ask_of_bits(Solver *solver, const Question *question, Z3_ast pins, uint64_t budget,
+                          Model **model) {
     unsigned has = 0;
-    for (size_t i = 0; i < question->claim_count; i++) {
-        if (is_false(question->claims[i]))
-            return ANSWER_NO;
+    for (size_t i = 0; i < question->claim_count; i++)
         has |= question->claims[i]->has;
-    }
-    uint64_t end = solver_work(solver) + question->budget, charges = solver->charges;
-    solver->vague_floats = question->vague_floats;
+    uint64_t end = solver_work(solver) + budget, charges = solver->charges;
+
     free(solver->charged.slots);
     solver->charged = (Map){0};
     for (size_t i = 0; i < question->claim_count; i++)
@@ -400,6 +409,8 @@ Answer solver_ask(Solver *solver, const Question *question, Model **model) {
     }
     Z3_solver engine = engine_for(solver, question, has & HAS_FLOAT && !question->vague_floats);
     Z3_solver_assert(z3, engine, claims);
+    if (pins)
+        Z3_solver_assert(z3, engine, pins);
 
     Answer answer;
     for (int round = 1; (answer = check(solver, engine, end)) == ANSWER_YES; round++) {
@@ -419,6 +430,127 @@ Answer solver_ask(Solver *solver, const Question *question, Model **model) {
     }
     Z3_solver_dec_ref(z3, engine);
     free(facts);
+    return answer;
+}
+
+static void pin(void *context, Term leaf, Word value) {
+    Pins *pins = context;
+    Z3_context z3 = pins->solver->z3;
+    Z3_ast same = Z3_mk_eq(z3, vector_of(pins->solver, leaf), numeral(z3, leaf->width, value));
+    pins->all = Z3_mk_and(z3, 2, (Z3_ast[]){pins->all, same});
+}
+
+/* A world that the numbers suggest counts only if the bits bear it out. */
+static Answer ask_of_numbers(Solver *solver, const Question *question, bool is_signed,
+                             uint64_t budget, Model **model) {
+    if (!solver->z3)
+        start(solver);
+    Z3_context z3 = solver->z3;
+    Z3_params params = Z3_mk_params(z3);
+    Z3_params_inc_ref(z3, params);
+    Z3_params_set_bool(z3, params, Z3_mk_string_symbol(z3, "som"), true);
+    Z3_tactic expand =
+        held(solver, Z3_tactic_using_params(z3, in_turn(solver, "simplify", NULL), params));
+    Z3_params_dec_ref(z3, params);
+    Z3_tactic tactic =
+        held(solver, Z3_tactic_and_then(z3, expand, in_turn(solver, "propagate-values smt", NULL)));
+    Z3_solver engine = Z3_mk_solver_from_tactic(z3, tactic);
+    Z3_solver_inc_ref(z3, engine);
+    Numbers *numbers = numbers_create(z3, is_signed);
+    for (size_t i = 0; i < question->claim_count; i++)
+        numbers_assert(numbers, engine, question->claims[i]);
+    for (size_t i = 0; i < question->fact_count; i++)
+        numbers_assert(numbers, engine, question->facts[i]);
+    uint64_t before = solver_work(solver);
+    Answer answer = check(solver, engine, before + budget / NUMBER_COST);
+    solver->charges += (NUMBER_COST - 1) * (solver_work(solver) - before);
+    Z3_model found = answer == ANSWER_YES ? Z3_solver_get_model(z3, engine) : NULL;
+    if (found) {
+        Z3_model_inc_ref(z3, found);
+        Pins pins = {solver, Z3_mk_true(z3)};
+        numbers_each_value(numbers, found, pin, &pins);
+        Z3_model_dec_ref(z3, found);
+        found = ask_of_bits(solver, question, pins.all, budget, model) == ANSWER_YES ? found : NULL;
+    }
+    numbers_destroy(numbers);
+    Z3_solver_dec_ref(z3, engine);
+    return answer == ANSWER_YES && !found ? ANSWER_UNKNOWN : answer;
+}
+
+typedef struct {
+    Map seen;
+    size_t sums;
+    TermList factors; /* of the products that are hard */
+    bool is_signed;
+} Census;
+
+static void take_census(Census *census, Term term) {
+    if (census->seen.count > MAX_FOR_NUMBERS || is_const(term) ||
+        map_get(&census->seen, term) != MAP_ABSENT)
+        return;
+    map_put(&census->seen, term, 0);
+    unsigned width = term->count ? term->args[0]->width : 0;
+    for (size_t i = 0; i < 2 && multiplies(term) && width > MAX_EASY_PRODUCT; i++) {
+        size_t at = 0;
+        while (at < census->factors.count && census->factors.items[at] != term->args[i])
+            at++;
+        if (at == census->factors.count && !is_const(term->args[i]))
+            VEC_PUSH(census->factors, term->args[i]);
+    }
+    census->is_signed |= term->op == OP_SDIV || term->op == OP_SREM || term->op == OP_SMUL_WRAPS;
+    census->sums += term->op == OP_SUM;
+    for (size_t i = 0; i < term->count && term->op > OP_CHOICE; i++)
+        take_census(census, term->args[i]);
+}
+
+/* With one factor fixed, a product is easy, and many a difference shows at an edge. */
+static bool shows_at_edge(Solver *solver, const Question *question, const TermList *factors,
+                          uint64_t budget, Model **model) {
+    const Word edges[] = {~(Word)0, 2, 1};
+    for (size_t i = 0; i < factors->count * COUNT_OF(edges) && i < MAX_EDGES; i++) {
+        Term factor = factors->items[i % factors->count];
+        Pins pins = {solver, Z3_mk_true(solver->z3)};
+        pin(&pins, factor, edges[i / factors->count] & word_mask(factor->width));
+        if (ask_of_bits(solver, question, pins.all, budget / MAX_EDGES, model) == ANSWER_YES)
+            return true;
+    }
+    return false;
+}
+
+/* For a question that is small, and full of arithmetic that is hard as gates. */
+static Answer ask_of_arithmetic(Solver *solver, const Question *question, Model **model) {
+    Census census = {0};
+    for (size_t i = 0; i < question->claim_count; i++)
+        take_census(&census, question->claims[i]);
+    bool hard = census.factors.count || census.sums > MAX_EASY_SUMS;
+    for (size_t i = 0; hard && i < question->fact_count; i++)
+        take_census(&census, question->facts[i]);
+    Answer answer = ANSWER_UNKNOWN;
+    if (hard && census.seen.count <= MAX_FOR_NUMBERS) {
+        answer = ask_of_bits(solver, question, NULL, question->budget / 32, model);
+        if (answer == ANSWER_UNKNOWN)
+            answer =
+                ask_of_numbers(solver, question, census.is_signed, question->budget / 3, model);
+        if (answer == ANSWER_UNKNOWN &&
+            shows_at_edge(solver, question, &census.factors, question->budget / 4, model))
+            answer = ANSWER_YES;
+    }
+    free(census.seen.slots);
+    free(census.factors.items);
+    return answer;
+}
+
+Answer solver_ask(Solver *solver, const Question *question, Model **model) {
+    for (size_t i = 0; i < question->claim_count; i++)
+        if (is_false(question->claims[i]))
+            return ANSWER_NO;
+    solver->vague_floats = question->vague_floats;
+    uint64_t end = solver_work(solver) + question->budget;
+    Answer answer = ANSWER_UNKNOWN;
+    if (question->budget && !question->universal_count)
+        answer = ask_of_arithmetic(solver, question, model);
+    if (answer == ANSWER_UNKNOWN && solver_work(solver) < end)
+        answer = ask_of_bits(solver, question, NULL, end - solver_work(solver), model);
     free(solver->index.slots);
     solver->index = (Map){0};
     solver->made.count = 0;

@@ -169,7 +169,8 @@ static void describe(Term node) {
             node->depth = node->args[i]->depth + 1;
     }
     node->has |= (node->op == OP_INPUT ? HAS_INPUT : 0) | (node->op == OP_FLOAT ? HAS_FLOAT : 0);
-    node->has = node->width ? node->has & ~(HAS_BLANK | HAS_MEMORY) : node->has | HAS_MEMORY;
+    node->has =
+        node->width ? node->has & ~(HAS_BLANK | HAS_MEMORY) : (node->has & ~HAS_LOOSE) | HAS_MEMORY;
     Word bound = upper_bound(node);
     node->max = bound < word_mask(node->width) ? bound : word_mask(node->width);
     node->low = node->op == OP_BRANCH && node->args[2]->low;
@@ -231,15 +232,24 @@ Term term_choice(Term origin, unsigned width, unsigned occurrence, unsigned has)
     return choice;
 }
 
+static Term as_loose_as(Term old, Term term) {
+    if (!is_const(term) && (old->loose || !(old->has & HAS_LOOSE))) {
+        term->loose = old->loose;
+        term->has = (term->has & ~HAS_LOOSE) | (old->has & HAS_LOOSE);
+    }
+    return term;
+}
+
 static Term rebuild(Term old, const Term *args) {
     Term result = NULL;
     switch (old->op) {
     case OP_INPUT:
-        return term_input(old->terms, (uint64_t)old->value, old->width, args, old->count);
+        return as_loose_as(
+            old, term_input(old->terms, (uint64_t)old->value, old->width, args, old->count));
     case OP_RECORD:
         result = term_node(old->terms, OP_RECORD, old->width, old->value, args, old->count);
         result->has |= old->has & HAS_BLANK;
-        return result;
+        return as_loose_as(old, result);
     case OP_BRANCH:
     case OP_ITE:
         return term_ite(args[0], args[1], args[2]);
@@ -274,14 +284,14 @@ static Term replace_in(const Walk *walk, Term term) {
     if (term->mark == walk->mark)
         return term->image;
     Term image = term;
-    if (term->op != OP_CHOICE) {
+    bool is_leaf = term->op == OP_CHOICE || (term->loose && walk->has & HAS_LOOSE);
+    if (!is_leaf) {
         Term *args = terms_alloc(term->terms, term->count, sizeof(Term));
         for (size_t i = 0; i < term->count; i++)
             args[i] = replace_in(walk, term->args[i]);
         image = rebuild(term, args);
     }
-    if (term->op == OP_CHOICE ||
-        (image->op == OP_INPUT && walk->has & HAS_INPUT && term->op == OP_INPUT))
+    if (is_leaf || (image->op == OP_INPUT && walk->has & HAS_INPUT && term->op == OP_INPUT))
         image = walk->replace(walk->context, image);
     term->mark = walk->mark;
     return term->image = image;

@@ -54,6 +54,7 @@ enum {
     HAS_BLANK = 1 << 4,      /* memory that may be uninitialised */
     HAS_FLOAT = 1 << 5,
     HAS_MEMORY = 1 << 6, /* only in states of memory themselves */
+    HAS_LOOSE = 1 << 7,  /* an input that is taken to be plain, though it may be undef */
 };
 
 typedef struct Terms Terms;
@@ -70,8 +71,9 @@ struct Node {
     uint32_t id, hash, mark;
     uint16_t count, depth;
     uint8_t op, width, has;
-    bool low;   /* a truth value's result when every atom is false */
-    bool table; /* a constant, or a choice among constants */
+    uint8_t loose; /* for such an input itself: its origin, plus 1 */
+    bool low;      /* a truth value's result when every atom is false */
+    bool table;    /* a constant, or a choice among constants */
     Term args[];
 };
 
@@ -125,7 +127,8 @@ Term term_choice(Term origin, unsigned width, unsigned occurrence, unsigned has)
 #define TERMS(...) (const Term[]){__VA_ARGS__}, COUNT_OF(((const Term[]){__VA_ARGS__}))
 
 /* Rewrites the terms in place. `replace` is offered each input and choice that has a bit of `has`,
- * once, with its arguments rewritten. It may not start another walk. */
+ * once, with its arguments rewritten; or for HAS_LOOSE each loose leaf. It may not start another
+ * walk. */
 typedef Term TermReplacer(void *context, Term leaf);
 void term_replace(Term *roots, size_t count, unsigned has, TermReplacer *replace, void *context);
 /* Adds the distinct subterms with this `op` among those that have a bit of `has`. */

@@ -18,22 +18,22 @@ static Leaf leaf_of(Machine *m, LLVMTypeRef type) {
     switch (kind) {
     case LLVMIntegerTypeKind:
         if (LLVMGetIntTypeWidth(type) > MAX_WIDTH)
-            unsupported(m, "an integer of over 128 bits");
-        return (Leaf){KIND_INTEGER, LLVMGetIntTypeWidth(type), 0};
+            unsupported(m, "this use of an integer of over 128 bits");
+        return (Leaf){KIND_INTEGER, LLVMGetIntTypeWidth(type), 0, false};
     case LLVMPointerTypeKind:
         if (LLVMGetPointerAddressSpace(type))
             unsupported(m, "a pointer into another address space");
-        return (Leaf){KIND_POINTER, m->pair->pointer_width, 0};
+        return (Leaf){KIND_POINTER, m->pair->pointer_width, 0, false};
     case LLVMHalfTypeKind:
     case LLVMBFloatTypeKind:
     case LLVMFloatTypeKind:
     case LLVMDoubleTypeKind:
     case LLVMFP128TypeKind:
-        return (Leaf){KIND_FLOAT, format_width(formats[kind]), formats[kind]};
+        return (Leaf){KIND_FLOAT, format_width(formats[kind]), formats[kind], false};
     case LLVMX86_FP80TypeKind:
-        return (Leaf){KIND_ODD_FLOAT, 80, 0};
+        return (Leaf){KIND_ODD_FLOAT, 80, 0, false};
     case LLVMPPC_FP128TypeKind:
-        return (Leaf){KIND_ODD_FLOAT, 128, 0};
+        return (Leaf){KIND_ODD_FLOAT, 128, 0, false};
     default:
         unsupported(m, kind == LLVMScalableVectorTypeKind ? "a scalable vector"
                                                           : "a token or target type");
@@ -64,8 +64,15 @@ static void add_leaves(Machine *m, LLVMTypeRef type, Leaves *found, unsigned dep
         return;
     if (found->count == MAX_LANES || ++found->visits > 8 * MAX_LANES || depth > MAX_NESTING)
         unsupported(m, "a value of over 1024 elements or 64 levels");
-    if (kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && kind != LLVMVectorTypeKind)
+    unsigned width = kind == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
+    if (width > MAX_WIDTH && width <= MAX_WIDE && !depth && m->pair->has_wide) {
+        for (unsigned at = 0; at < width; at += LIMB)
+            found->leaves[found->count++] =
+                (Leaf){KIND_INTEGER, width - at < LIMB ? width - at : LIMB, 0, true};
+    } else if (kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind &&
+               kind != LLVMVectorTypeKind) {
         found->leaves[found->count++] = leaf_of(m, type);
+    }
     for (uint64_t i = 0; i < element_count(type); i++)
         add_leaves(m,
                    kind == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, i)
@@ -229,7 +236,7 @@ Lane lane_repick(Machine *m, Lane lane) {
 }
 
 Lane lane_freeze(Machine *m, Lane lane) {
-    lane = replace_picks(m, lane, pick_for_good);
+    lane = replace_picks(m, undef_freeze(m, lane), pick_for_good);
     Term loose = bool_or(lane.poison, lane.undef);
     lane.poison = lane.undef = m->terms->no;
     if (is_false(loose))
@@ -244,8 +251,10 @@ Lane lane_require(Machine *m, Lane lane, const char *why) {
     undefined_if(m, lane.poison, why);
     undefined_if(m, lane.undef, why);
     lane.poison = lane.undef = m->terms->no;
-    if (!lane_has_picks(lane))
+    if (!lane_has_picks(lane)) {
+        undef_demand(m, lane.bits);
         return lane;
+    }
     /* Two picks that are far apart nearly always show it, which saves the solver from finding them.
      */
     if (m->side == SOURCE) {
@@ -256,6 +265,7 @@ Lane lane_require(Machine *m, Lane lane, const char *why) {
     }
     Lane settled = replace_picks(m, lane, pick_for_good);
     undefined_if(m, bv_ne(lane.bits, settled.bits), why);
+    undef_demand(m, settled.bits);
     return settled;
 }
 
@@ -286,6 +296,8 @@ static Term breaks_facts(Machine *m, Lane lane, Leaf leaf, const Facts *facts) {
         broken = pointer_is_null(m, lane);
     if (leaf.kind == KIND_POINTER && facts->align > 1 && !facts->by_value)
         broken = bool_or(broken, is_misaligned(bits, facts->align));
+    if (leaf.is_limb && facts->range_count)
+        unsupported(m, "a range on an integer of over 128 bits");
     for (unsigned i = 0; leaf.kind == KIND_INTEGER && i < facts->range_count; i++)
         broken = bool_or(broken, outside(bits, &facts->ranges[i]));
     if (facts->banned_classes && leaf.kind == KIND_ODD_FLOAT)

@@ -6,30 +6,38 @@
  *   3. Ask the solver about the goals that are left.
  *   4. Encode exactly and ask again. Interpret any world that the solver finds.
  *
- * Then the same for parameters that are undef, and for more repeats of each loop. */
+ * Then the same for any undef inputs that the proof does not cover, and for more repeats of each
+ * loop. */
 #include "machine.h"
 
 #define FIRST_UNROLL 2
 /* An encoding that took no more work than this is tried with twice the repeats. */
 #define CHEAP_ENCODING 40000
 #define SMALL_ENCODING 20000
+/* Real undef multiplies the terms, so it is tried only on an encoding that took no more than this.
+ */
+#define MAX_FOR_REAL_UNDEF 60000
 #define WORK_BETWEEN_PURGES 40000000
 /* Tests stop early once they have taken this much work. */
 #define MAX_INTERPRETED 3000000
 /* Tests that turn out to need the solver, because of a choice, are limited to these. */
 #define MAX_SOLVED_TESTS 3
+#define MORE_TESTS 64
 
 typedef struct {
     Pair pair;
     VerifyResult result;
     Buffer reason, counterexample;
     bool tested, refuted, suspected, through_calls;
+    uint64_t undef; /* the origins that give undef in the interpreter */
     uint64_t budget_end;
     size_t interpreted, encoded;
 } Check;
 
 typedef struct {
-    bool holds, cut, may_be_undef, cheap;
+    bool holds, cut, cheap, tangled;
+    uint64_t blamed; /* the origins whose undef is not covered */
+    size_t work;
 } Outcome;
 
 static void note(Check *check, const char *first, const char *second) {
@@ -37,9 +45,13 @@ static void note(Check *check, const char *first, const char *second) {
     buffer_printf(&check->reason, "%s%s", first, second);
 }
 
-static uint64_t budget_left(const Check *check) {
+static uint64_t work_until(const Check *check, uint64_t end) {
     uint64_t done = solver_work(check->pair.solver);
-    return check->budget_end > done ? check->budget_end - done : 0;
+    return end > done ? end - done : 0;
+}
+
+static uint64_t budget_left(const Check *check) {
+    return work_until(check, check->budget_end);
 }
 
 /* ---- The interpreter ------------------------------------------------------------------------ */
@@ -105,7 +117,7 @@ static Trial interpret_once(Check *check, Model *model, uint64_t seed, bool run_
                  .concrete = true,
                  .exact = true,
                  .own_choices = true,
-                 .undef_parameters = true,
+                 .undef = check->undef,
                  .enter_inlined = true,
                  .run_callees = run_callees};
     Run run;
@@ -127,10 +139,10 @@ static Trial interpret(Check *check, Model *model, uint64_t seed, bool *solved) 
     return trial;
 }
 
-static void run_tests(Check *check) {
+static void run_seeds(Check *check, unsigned first, uint64_t end, size_t most_work) {
     unsigned solved_tests = 0;
-    for (unsigned seed = 0; !check->tested && seed < check->pair.options.tests && !check->refuted &&
-                            solved_tests < MAX_SOLVED_TESTS && check->interpreted < MAX_INTERPRETED;
+    for (uint64_t seed = first; seed < end && !check->refuted && solved_tests < MAX_SOLVED_TESTS &&
+                                check->interpreted < most_work;
          seed++) {
         bool solved = false;
         Trial trial = interpret(check, NULL, seed, &solved);
@@ -138,7 +150,20 @@ static void run_tests(Check *check) {
         check->suspected |= trial == TRIAL_SUSPECT;
         solved_tests += solved;
     }
+}
+
+static void run_tests(Check *check) {
+    if (!check->tested)
+        run_seeds(check, 0, check->pair.options.tests, MAX_INTERPRETED);
     check->tested = true;
+}
+
+/* Where there is no full proof, tests are all that is left, and they may take a share of the
+ * budget. */
+static void run_more_tests(Check *check) {
+    const VerifyOptions *options = &check->pair.options;
+    run_seeds(check, options->tests, (uint64_t)options->tests * MORE_TESTS,
+              check->interpreted + options->budget / 16);
 }
 
 /* ---- The solver ----------------------------------------------------------------------------- */
@@ -165,13 +190,6 @@ static void replay(Check *check, Run *run, Model *witness) {
         interpret(check, nicer, 0, &solved);
 }
 
-static bool may_be_undef(const Run *run) {
-    for (unsigned i = 0; i < LLVMCountParams(run->pair->functions[SOURCE]); i++)
-        if (parameter_may_be_undef(run, i))
-            return true;
-    return false;
-}
-
 /* Whether some call of the source's has no likely partner at all. */
 static bool changes_calls(const Run *run) {
     for (size_t i = 0; i < run->events.count; i++)
@@ -189,9 +207,6 @@ static Answer attempt(Check *check, Mode mode, uint64_t budget, Outcome *outcome
         return ANSWER_UNKNOWN;
     }
     run->finished = true;
-    /* The proof for plain parameters has turned out to cover them all. */
-    if (mode.undef_parameters && !may_be_undef(run))
-        run->goals.count = 0;
     if (run->skipped_inlined && !mode.enter_inlined && changes_calls(run)) {
         check->pair.inlines = mode.enter_inlined = true;
         run_destroy(run);
@@ -215,15 +230,17 @@ static Answer attempt(Check *check, Mode mode, uint64_t budget, Outcome *outcome
         return ANSWER_NO;
     }
     *outcome =
-        (Outcome){true, run_may_be_cut(run, 0) != ANSWER_NO, may_be_undef(run),
+        (Outcome){true, run_may_be_cut(run, 0) != ANSWER_NO,
                   run->terms->work < CHEAP_ENCODING &&
-                      solver_work(check->pair.solver) - before < check->pair.options.budget / 32};
+                      solver_work(check->pair.solver) - before < check->pair.options.budget / 32,
+                  .work = run->terms->work};
     if (outcome->cut && outcome->cheap && mode.unroll >= check->pair.options.unroll / 2)
         outcome->cut = run_may_be_cut(run, budget / 32) != ANSWER_NO;
+    outcome->blamed = undef_review(run, budget / 2, &outcome->tangled);
     return ANSWER_NO;
 }
 
-static Outcome prove(Check *check, Mode *mode, uint64_t budget) {
+static Outcome prove_in_mode(Check *check, Mode *mode, uint64_t budget) {
     Outcome outcome = {0};
     uint64_t end = solver_work(check->pair.solver) + budget;
     Run run;
@@ -232,7 +249,8 @@ static Outcome prove(Check *check, Mode *mode, uint64_t budget) {
     /* An exact encoding is harder still, but on a small function it is what finds a difference. */
     bool finished = run.finished, small = run.terms->work < SMALL_ENCODING;
     run_destroy(&run);
-    if (answer == ANSWER_NO || check->refuted || !finished || (answer == ANSWER_UNKNOWN && !small))
+    if (answer == ANSWER_NO || check->refuted || !finished ||
+        (answer == ANSWER_UNKNOWN && !small) || mode->untangle)
         return outcome;
 
     Mode exact = *mode;
@@ -242,6 +260,33 @@ static Outcome prove(Check *check, Mode *mode, uint64_t budget) {
     if (done < end) {
         attempt(check, exact, end - done, &outcome, &run);
         run_destroy(&run);
+    }
+    return outcome;
+}
+
+/* A proof for plain inputs, and then for whichever undef ones that does not cover. */
+static Outcome prove(Check *check, const Mode *plain, uint64_t budget) {
+    uint64_t end = solver_work(check->pair.solver) + budget;
+    Mode mode = *plain;
+    Outcome outcome = prove_in_mode(check, &mode, budget);
+    while (outcome.holds && outcome.blamed) {
+        if (outcome.tangled) {
+            Mode untangling = mode;
+            untangling.untangle = true;
+            Outcome found = prove_in_mode(check, &untangling, work_until(check, end) / 2);
+            if (found.holds && !found.blamed)
+                return found;
+        }
+        mode.undef |= outcome.blamed;
+        if (~check->undef) {
+            check->undef = ~(uint64_t)0;
+            check->tested = false;
+            run_tests(check);
+        }
+        bool hopeless = check->refuted || outcome.work > MAX_FOR_REAL_UNDEF;
+        outcome = hopeless ? (Outcome){0} : prove_in_mode(check, &mode, work_until(check, end));
+        if (!outcome.holds && !check->suspected && !check->refuted)
+            note(check, "it holds unless an input is undef, where the solver's budget ran out", "");
     }
     return outcome;
 }
@@ -281,15 +326,8 @@ static Verdict reach_verdict(Check *check) {
         run_tests(check);
     else
         outcome = prove_with_loops(check, &mode, check->pair.options.unroll);
-    if (outcome.holds && outcome.may_be_undef && !check->refuted) {
-        mode.undef_parameters = true;
-        check->suspected = false;
-        outcome =
-            prove_with_loops(check, &mode, outcome.cut ? mode.unroll : check->pair.options.unroll);
-        if (!outcome.holds && !check->suspected && !check->refuted)
-            note(check, "it holds unless a parameter is undef, where the solver's budget ran out",
-                 "");
-    }
+    if (!outcome.holds || outcome.cut)
+        run_more_tests(check);
     unsigned unroll = mode.unroll;
     if (check->refuted)
         return VERDICT_REFUTED;
@@ -341,7 +379,9 @@ static void release_pages(uint64_t work) {
 
 static VerifyResult check_pair(LLVMValueRef source, LLVMValueRef target,
                                const VerifyOptions *options, bool through_calls) {
-    Check check = {.through_calls = through_calls, .budget_end = options->budget};
+    Check check = {.through_calls = through_calls,
+                   .undef = ~((uint64_t)1 << ORIGIN_OUTSIDE),
+                   .budget_end = options->budget};
     Pair *pair = &check.pair;
     *pair = (Pair){.functions = {source, target},
                    .modules = {LLVMGetGlobalParent(source), LLVMGetGlobalParent(target)},
@@ -398,4 +438,8 @@ const char *verdict_name(Verdict verdict) {
 
 uint64_t verify_fingerprint(LLVMValueRef global) {
     return shim_global_hash(global);
+}
+
+bool verify_constants_match(LLVMValueRef a, LLVMValueRef b) {
+    return shim_constant_hash(a) == shim_constant_hash(b);
 }

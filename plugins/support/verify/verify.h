@@ -68,4 +68,7 @@ MTLC_EXPORT size_t verify_count_calls(LLVMValueRef function, const char *name);
  * The constants that a function names are part of it. Also takes a global variable. */
 MTLC_EXPORT uint64_t verify_fingerprint(LLVMValueRef global);
 
+/* The same for two constants, in which globals count by name alone. */
+MTLC_EXPORT bool verify_constants_match(LLVMValueRef a, LLVMValueRef b);
+
 #endif

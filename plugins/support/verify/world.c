@@ -102,13 +102,20 @@ static Word place_object(Dice *dice, Term object) {
     return base;
 }
 
+/* Tests of undef from outside come last, and only where it may matter. */
+static bool rolls_undef(Dice *dice) {
+    if (dice->run->mode.undef >> ORIGIN_OUTSIDE)
+        return !roll(dice, dice->gentle ? 3 : 8);
+    return !dice->gentle && !roll(dice, 12);
+}
+
 Word dice_answer(void *context, Term input) {
     Dice *dice = context;
     switch ((uint8_t)input->value) {
     case INPUT_BITS:
         return roll(dice, 4) ? roll(dice, 3) : roll(dice, 0);
     case INPUT_UNDEF:
-        return !dice->gentle && !roll(dice, 12);
+        return rolls_undef(dice);
     case INPUT_BASE:
         return place_object(dice, input->args[0]);
     case INPUT_SIZE:
@@ -120,6 +127,7 @@ Word dice_answer(void *context, Term input) {
         return dice->gentle || roll(dice, 12);
     case INPUT_LASTING:
         return true;
+    case INPUT_NO_ARGUMENT:
     case INPUT_IS_NULL:
     case INPUT_UNWINDS:
         return !roll(dice, 8);
@@ -142,10 +150,12 @@ static Lane lane_from_parts(Machine *m, uint64_t source, unsigned width, bool po
                             const Term *keys, size_t count, Lane given) {
     Lane lane = lane_of(part(m, INPUT_BITS, source, width, keys, count, given.bits));
     lane.poison = part(m, INPUT_POISON, source, 1, keys, count, given.poison);
-    if (pointer)
-        lane.provenance = bv_zext(
-            part(m, INPUT_OBJECT, source, OBJECT_BITS - 2 + fresh, keys, count, given.provenance),
-            PROVENANCE_BITS);
+    if (!pointer)
+        return lane;
+    Term object =
+        part(m, INPUT_OBJECT, source, OBJECT_BITS - 2 + fresh, keys, count, given.provenance);
+    object->has &= ~HAS_LOOSE;
+    lane.provenance = bv_zext(object, PROVENANCE_BITS);
     return lane;
 }
 
@@ -169,6 +179,38 @@ Lane world_lane(Machine *m, uint64_t source, Leaf leaf, bool fresh, const Term *
     return lane;
 }
 
+Lane world_result(Machine *m, uint64_t source, Leaf leaf, const Term *keys, size_t count) {
+    Lane lane = world_lane(m, source, leaf, true, keys, count);
+    undef_mark(m, lane.bits, ORIGIN_OUTSIDE);
+    if (undef_is_real(m, ORIGIN_OUTSIDE))
+        lane.undef = term_input(m->terms, INPUT_NAME(INPUT_UNDEF, source), 1, keys, count);
+    return lane;
+}
+
+bool world_is_call_result(Term input) {
+    return (uint8_t)input->value == INPUT_BITS && (input->value >> 16 & 15) == FROM_PURE_CALL;
+}
+
+/* The address is settled, so what is read there does not vary with the address's leaves. */
+static Lane memory_piece(Machine *m, const Term *keys, unsigned size, bool pointer, Lane given) {
+    uint64_t source = SOURCE_MEMORY(size);
+    Lane piece =
+        lane_from_parts(m, source, 8 * size, pointer, !is_value(keys[0], 0), keys, 3, given);
+    piece.bits->has &= ~HAS_LOOSE;
+    piece.poison->has &= ~HAS_LOOSE;
+    undef_mark(m, piece.bits, ORIGIN_OUTSIDE);
+    if (!undef_is_real(m, ORIGIN_OUTSIDE))
+        return piece;
+    if (size == 1) {
+        piece.undef = part(m, INPUT_UNDEF, source, 1, keys, 3, given.undef);
+        return piece;
+    }
+    Term mask = part(m, INPUT_UNDEF_BITS, source, 8 * size, keys, 3, NULL);
+    Term pick = lane_pick(m, (Lane){piece.bits, piece.poison, m->terms->yes, NULL}).bits;
+    piece.bits = bv_bitwise(OP_XOR, piece.bits, bv_bitwise(OP_AND, pick, mask));
+    return piece;
+}
+
 static void note_reading(Machine *m, Reading reading) {
     Run *run = m->run;
     for (size_t i = 0; i < run->readings.count; i++) {
@@ -185,19 +227,22 @@ Lane world_bytes(Machine *m, Term key, Place place, unsigned size, bool pointer,
     Run *run = m->run;
     unsigned step = exact ? 1 : size;
     Leaf leaf = {pointer && 8 * size == m->pair->pointer_width ? KIND_POINTER : KIND_INTEGER,
-                 8 * size, 0};
+                 8 * size, 0, false};
     Lane given = run->dice ? roll_lane(m, leaf) : (Lane){0}, whole = {0};
+    if (run->dice && undef_is_real(m, ORIGIN_OUTSIDE))
+        given.undef = term_const(m->terms, 1, rolls_undef(run->dice));
     run->vague |= step > 1;
     for (unsigned at = 0; at < size; at += step) {
         Term keys[] = {key, place.object, bv_offset(place.address, at)};
-        Lane piece = lane_from_parts(m, SOURCE_MEMORY(step), 8 * step, pointer || run->dice,
-                                     !is_value(key, 0), keys, 3,
-                                     given.bits ? bytes_slice(m, given, at, 1) : given);
+        Lane piece = memory_piece(m, keys, step, pointer || run->dice,
+                                  given.bits ? bytes_slice(m, given, at, 1) : given);
         /* LLVM itself copies bytes as integers, though that spreads poison from one to the next. */
         if (at && piece.poison != whole.poison && !run->mode.concrete)
             VEC_PUSH(run->wishes, bv_eq(piece.poison, whole.poison));
-        if (at)
-            doubt_if(m, bv_ne(piece.poison, whole.poison), "memory is only partly poison");
+        run->partly_poison |= at && piece.poison != whole.poison;
+        if (is_value(place.object, 0))
+            doubt_if(m, bool_or(piece.poison, piece.undef),
+                     "what lies at address 0 is not specified");
         whole = at ? bytes_join(m, whole, piece) : piece;
     }
     if (!pointer)
@@ -225,6 +270,8 @@ static const char *type_flaw(const Run *run) {
 
 const char *world_flaw(Run *run) {
     Machine *m = &run->machines[TARGET];
+    if (run->partly_poison && (run->copies || run->library_has_pointer))
+        return "memory that is copied is only partly poison";
     for (size_t i = 0; i < run->objects.count; i++) {
         Term a = run->objects.items[i], base = object_base(m, a), size = object_size(m, a);
         const Object *known = object_find(run->pair, a);

@@ -53,11 +53,11 @@ def summary(times: list[float]) -> list[str]:
     return [f"{statistics.median(times):.1f}", f"{max(times):.1f}"]
 
 
-def measure_duktape(bench: Bench) -> None:
+def measure_duktape(bench: Bench, passes: list[str]) -> None:
     pipeline = bench.work / "validate.yaml"
     pipeline.write_text(PIPELINE)
     rows = []
-    for name in PASSES:
+    for name in passes:
         words = ["-j", str(bench.jobs), "--set", f"pass={name}", "-o", str(bench.work / "out.bc")]
         cost = bench.once(Command([bench.mtlc_run, pipeline, DUKTAPE, *words]))
         said = (bench.work / "stderr").read_text()
@@ -75,5 +75,7 @@ def measure_duktape(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     if not bench.only or "pairs" in bench.only:
         measure_pairs(bench)
-    if not bench.only or "duktape" in bench.only:
-        measure_duktape(bench)
+    everything = not bench.only or "duktape" in bench.only
+    passes = [name for name in PASSES if everything or name.split("<")[0] in bench.only]
+    if passes:
+        measure_duktape(bench, passes)

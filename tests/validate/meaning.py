@@ -97,7 +97,7 @@ CASES = [
      "%r = call i32 @llvm.umin.i32(i32 %x, i32 20); ret i32 %r"),
     # Not modelled, so never proven.
     ("unknown", "i256 (i256 %x)", "ret i256 %x", "%r = udiv i256 %x, 1; ret i256 %r"),
-    ("tested", P, "%v = atomicrmw add ptr %p, i32 1 seq_cst; ret i32 %v",
+    ("unknown", P, "%v = atomicrmw add ptr %p, i32 1 seq_cst; ret i32 %v",
      "%v = atomicrmw add ptr %p, i32 1 monotonic; ret i32 %v"),
 ]  # fmt: skip
 

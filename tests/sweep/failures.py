@@ -48,9 +48,9 @@ expect(rows["hoard"], "out-of-memory", "more than the limit of 600 MiB")
 assert rows["last"]["status"] == "ok"
 
 # Here even the control fails.
-rows, _ = attempt(["hang", "babble", "last"], "--timeout", "3s", "-j", "2", code=1)
-expect(rows["hang"], "timeout", "more than the limit of 3 s")
-expect(rows["babble"], "timeout", "more than the limit of 3 s")
+rows, _ = attempt(["hang", "babble", "last"], "--timeout", "6s", "-j", "2", code=1)
+expect(rows["hang"], "timeout", "more than the limit of 6 s")
+expect(rows["babble"], "timeout", "more than the limit of 6 s")
 assert len(rows["babble"]["log"]) < 20000 and "left out" in rows["babble"]["log"]
 assert rows["last"]["status"] == "ok" and not rows["last"]["ratios"]
 

@@ -102,6 +102,8 @@ with Browser(Path("profile").resolve()) as browser:
     assert browser.each("#diff-verdict") == ["The same as in the control."]
     renumbered = "diffLines(['%1 = a', '%2 = b %1'], ['%1 = new', '%2 = a', '%3 = b %2'])"
     assert browser.evaluate(renumbered + ".map(line => line.kind)") == ["added", "same", "same"]
+    swapped = "diffLines(...['%0, %1', '%1, %0'].map(x => ['define @f(%0, %1)', `%3 = sub ${x}`]))"
+    assert browser.evaluate(swapped + ".map(line => line.kind)") == ["same", "removed", "added"]
     browser.click('#plot circle[data-variant="7"]')
     assert browser.each("#detail h2")[0].startswith("#7 file=other.ll")
     browser.click('#problems tr[data-variant="8"] td')

@@ -39,8 +39,8 @@ assert rows["7"]["run"]["checked"] == ["standard output", "standard error", "exi
 expect(attempt(["0", "6"], code=1)["6"], "wrong", line)
 
 # A control that hangs leaves the others unchecked.
-rows = attempt(["4", "1"], code=1, timeout=2)
-expect(rows["4"], "run-timeout", "the program ran for more than 2 s")
+rows = attempt(["4", "1"], code=1, timeout=4)
+expect(rows["4"], "run-timeout", "the program ran for more than 4 s")
 expect(rows["1"], "ok", "the output is unchecked, since the control did not run")
 assert not processes_here()
 

@@ -8,6 +8,23 @@ function withoutNumbers(line) {
   return line.replace(/\s*; preds = .*/, "").replace(/([%#!])\d+/g, "$1").replace(/^\d+:/, ":");
 }
 
+// Lines that match but for their numbers may still differ, as when two operands are swapped. The
+// matched definitions tell which number became which, and a line that disagrees has changed.
+function splitRewired(lines) {
+  const defined = line => line.startsWith("define ") ? line.match(/%\d+/g) ?? []
+    : (line.match(/^\s*%(\d+) =|^(\d+):/) ?? []).slice(1).filter(Boolean).map(number => `%${number}`);
+  const used = line => line.replace(/; preds = .*/, "").match(/%\d+/g) ?? [];
+  const became = new Map();
+  for (const line of lines.filter(other => other.kind === "same"))
+    defined(line.old).forEach((name, i) => became.set(name, defined(line.text)[i]));
+  return lines.flatMap(line => {
+    const now = used(line.text);
+    const rewired = line.kind === "same" &&
+      used(line.old).some((name, i) => became.has(name) && became.get(name) !== now[i]);
+    return rewired ? [{kind: "removed", text: line.old}, {kind: "added", text: line.text}] : [line];
+  });
+}
+
 // Lines as {kind, text}, by the longest common subsequence. A changed stretch that is too long for
 // that is shown as replaced whole.
 function diffLines(before, after) {
@@ -30,17 +47,17 @@ function diffLines(before, after) {
         ? common[at(i + 1, j + 1)] + 1
         : Math.max(common[at(i + 1, j)], common[at(i, j + 1)]);
 
-  const same = text => ({kind: "same", text});
-  const lines = after.slice(0, head).map(same);
+  const same = (i, j) => ({kind: "same", old: before[i], text: after[j]});
+  const lines = after.slice(0, head).map((_, i) => same(i, i));
   for (let i = head, j = head; i < endA || j < endB;) {
     if (common && i < endA && j < endB && a[i] === b[j])
-      i++, lines.push(same(after[j++]));
+      lines.push(same(i++, j++));
     else if (j === endB || (i < endA && (!common || common[at(i + 1, j)] >= common[at(i, j + 1)])))
       lines.push({kind: "removed", text: before[i++]});
     else
       lines.push({kind: "added", text: after[j++]});
   }
-  return lines.concat(after.slice(endB).map(same));
+  return splitRewired(lines.concat(after.slice(endB).map((_, k) => same(endA + k, endB + k))));
 }
 
 // Replaces each run of lines that are far from any change with one that counts them.

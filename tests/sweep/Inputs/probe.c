@@ -68,8 +68,10 @@ static MtlcStatus run(const MtlcHost *host, MtlcModule *module) {
         host->warning(host, "this is odd");
     if (!strcmp(how, "report"))
         host->report(host, "saw %s\n", host->module_name(module));
-    while (!strcmp(how, "babble"))
-        fputs("on and on \xff\n", stderr);
+    while (!strcmp(how, "babble")) {
+        fprintf(stderr, "on and on \xff%1000s\n", "");
+        usleep(1000);
+    }
     while (!strcmp(how, "hang"))
         pause();
     return MTLC_OK;

@@ -2,8 +2,6 @@
  * where LLVM's own instruction would give poison. docs/api.md states the rules. */
 #include "lower.h"
 
-#define MAX_CONSTANT_DEPTH 16
-
 static unsigned larger(unsigned a, unsigned b) {
     return a > b ? a : b;
 }
@@ -27,6 +25,17 @@ static Operand truth_value(LLVMValueRef bit) {
 
 static LLVMValueRef integer(const Lowering *l, const MtlcType *type, unsigned long long value) {
     return LLVMConstInt(lower_type(l, type), value & (~0ULL >> (64 - type_bits(type))), false);
+}
+
+LLVMValueRef lower_match(LLVMValueRef value, LLVMOpcode opcode, uint64_t *constant) {
+    if (LLVMGetInstructionOpcode(value) != opcode)
+        return NULL;
+    bool commutes = opcode == LLVMAdd || opcode == LLVMMul;
+    unsigned at = commutes && LLVMIsAConstantInt(LLVMGetOperand(value, 0)) ? 0 : 1;
+    if (!LLVMIsAConstantInt(LLVMGetOperand(value, at)))
+        return NULL;
+    *constant = (uint64_t)LLVMConstIntGetSExtValue(LLVMGetOperand(value, at));
+    return LLVMGetOperand(value, 1 - at);
 }
 
 /* ---- Conversions ---------------------------------------------------------------------------- */
@@ -87,14 +96,26 @@ LLVMValueRef lower_convert(Lowering *l, Operand operand, const MtlcType *type) {
     return to_pointer ? LLVMBuildIntToPtr(l->builder, value, wanted, "") : value;
 }
 
+/* A value that is zero just when this one is. For x % 8 that is x & 7, which is much cheaper. */
+static LLVMValueRef for_zero_test(Lowering *l, LLVMValueRef value) {
+    uint64_t divisor = 0;
+    LLVMValueRef dividend = lower_match(value, LLVMSRem, &divisor);
+    if (!dividend || (divisor & (divisor - 1)))
+        return value;
+
+    return LLVMBuildAnd(l->builder, dividend, LLVMConstInt(LLVMTypeOf(value), divisor - 1, true),
+                        "");
+}
+
 LLVMValueRef lower_truth(Lowering *l, Operand operand) {
     if (!operand.ir)
         return LLVMConstInt(l->bit, operand.literal != 0, false);
     if (LLVMTypeOf(operand.ir) == l->bit)
         return operand.ir;
     LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(operand.ir));
-    return is_float(operand) ? LLVMBuildFCmp(l->builder, LLVMRealUNE, operand.ir, zero, "")
-                             : LLVMBuildICmp(l->builder, LLVMIntNE, operand.ir, zero, "");
+    return is_float(operand)
+               ? LLVMBuildFCmp(l->builder, LLVMRealUNE, operand.ir, zero, "")
+               : LLVMBuildICmp(l->builder, LLVMIntNE, for_zero_test(l, operand.ir), zero, "");
 }
 
 /* ---- Comparisons ---------------------------------------------------------------------------- */
@@ -133,6 +154,8 @@ static Operand compare(Lowering *l, MtlcBinaryOp which, Operand a, Operand b) {
     LLVMValueRef left = lower_convert(l, a, type), right = lower_convert(l, b, type);
     if (mtlc_type_is_float(type))
         return truth_value(LLVMBuildFCmp(l->builder, predicates[row].as_float, left, right, ""));
+    if (which <= MTLC_BINOP_NE && LLVMIsNull(right))
+        left = for_zero_test(l, left);
     return truth_value(LLVMBuildICmp(
         l->builder, as_unsigned ? predicates[row].as_unsigned : predicates[row].as_signed, left,
         right, ""));
@@ -223,46 +246,6 @@ static Operand shift(Lowering *l, bool to_left, Operand a, Operand b) {
                      .type = type};
 }
 
-/* ---- Pointers ------------------------------------------------------------------------------- */
-
-LLVMValueRef lower_offset(Lowering *l, LLVMValueRef base, LLVMTypeRef element, LLVMValueRef index) {
-    /* Constant offsets nest, and LLVM recurses on them. */
-    unsigned depth = 0;
-    for (LLVMValueRef at = base; LLVMIsAConstantExpr(at); at = LLVMGetOperand(at, 0))
-        depth++;
-    if (depth > MAX_CONSTANT_DEPTH)
-        base = LLVMBuildFreeze(l->builder, base, "");
-    return LLVMBuildGEP2(l->builder, element, base, &index, 1, "");
-}
-
-static Operand pointer_sum(Lowering *l, Operand base, Operand bytes, bool subtract) {
-    LLVMValueRef offset = lower_convert(l, bytes, SCALAR(INT64));
-    if (subtract)
-        offset = LLVMBuildNeg(l->builder, offset, "");
-    LLVMValueRef address = lower_convert(l, base, &type_address);
-    LLVMValueRef sum = lower_offset(l, address, l->integers[0], offset);
-    if (!LLVMIsConstant(offset))
-        VEC_PUSH(l->pointer_sums, sum);
-    return (Operand){sum, .type = &type_address};
-}
-
-/* LLVM takes p + n to point into p's object. A program that has addresses as integers can make n
- * the distance to another object, so there the sum is one of integers. On a GPU that would lose
- * the address space. */
-void lower_finish_pointer_sums(Lowering *l) {
-    if (!l->exposes_addresses || l->for_gpu)
-        return;
-    for (size_t i = 0; i < l->pointer_sums.count; i++) {
-        LLVMValueRef sum = l->pointer_sums.items[i], offset = LLVMGetOperand(sum, 1);
-        LLVMPositionBuilderBefore(l->builder, sum);
-        LLVMValueRef base =
-            LLVMBuildPtrToInt(l->builder, LLVMGetOperand(sum, 0), LLVMTypeOf(offset), "");
-        LLVMValueRef address = LLVMBuildAdd(l->builder, base, offset, "");
-        LLVMReplaceAllUsesWith(sum, LLVMBuildIntToPtr(l->builder, address, l->pointer, ""));
-        LLVMInstructionEraseFromParent(sum);
-    }
-}
-
 /* ---- Operators ------------------------------------------------------------------------------ */
 
 /* In the order of MtlcBinaryOp. The last starts at MTLC_BINOP_LOGICAL_AND. */
@@ -303,9 +286,9 @@ Operand lower_binary(Lowering *l) {
     if (which == MTLC_BINOP_SHL || which == MTLC_BINOP_SHR)
         return shift(l, which == MTLC_BINOP_SHL, a, b);
     if (type_is_pointer(type) && which <= MTLC_BINOP_SUB && is_pointer(a) && !is_pointer(b))
-        return pointer_sum(l, a, b, which == MTLC_BINOP_SUB);
+        return lower_pointer_sum(l, a, b, which == MTLC_BINOP_SUB);
     if (type_is_pointer(type) && which == MTLC_BINOP_ADD && is_pointer(b) && !is_pointer(a))
-        return pointer_sum(l, b, a, false);
+        return lower_pointer_sum(l, b, a, false);
     return apply(l, integer_opcode(which), a, b,
                  type_integer(type_bits(type), type_is_unsigned(type)));
 }

@@ -75,9 +75,14 @@ const Value *lower_operand_value(const Lowering *l, int index);
 LLVMValueRef lower_convert(Lowering *l, Operand operand, const MtlcType *type);
 /* An i1 that says whether the operand is not zero. */
 LLVMValueRef lower_truth(Lowering *l, Operand operand);
-LLVMValueRef lower_offset(Lowering *l, LLVMValueRef base, LLVMTypeRef element, LLVMValueRef index);
+/* If `value` is this operation with a constant, its other operand; otherwise NULL. */
+LLVMValueRef lower_match(LLVMValueRef value, LLVMOpcode opcode, uint64_t *constant);
 Operand lower_binary(Lowering *l);
 Operand lower_unary(Lowering *l);
+
+/* pointers.c */
+LLVMValueRef lower_offset(Lowering *l, LLVMValueRef base, LLVMTypeRef element, LLVMValueRef index);
+Operand lower_pointer_sum(Lowering *l, Operand base, Operand bytes, bool subtract);
 void lower_finish_pointer_sums(Lowering *l);
 
 /* calls.c */

@@ -17,6 +17,7 @@ TYPES = [*model.INTEGERS, *model.FLOATS, "int32", "int64", "uint32", "uint64"]
 EDGES = [0, 1, 2, -1, -2, 7, 8, 31, 32, 33, 63, 64, 65, 127, 128, 255, 256, -128, 32767, -32768]
 EDGES += [2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**32, 2**63 - 1, -(2**63)]
 REALS = ["0.0", "-0.0", "0.1", "-1.5", "255.9", "3e9", "1e19", "-1e30", "1e300", "inf", "nan"]
+WHOLE = ["int8", "int32", "int64", "uint32"]
 FUNCTIONS = 8
 
 
@@ -24,6 +25,7 @@ class Body:
     def __init__(self, rng, number, signatures, globals_):
         self.rng, self.number, self.signatures = rng, number, signatures
         self.lines, self.types = [], {}
+        self.exposes = rng.random() < 0.1
         result, params = signatures[number]
         self.lines.append(f"fn f{number} {result} {' '.join(params)}")
         self.storage = [self.define(f"param {i}", kind) for i, kind in enumerate(params)]
@@ -33,7 +35,8 @@ class Body:
             self.storage.append(self.define(f"local v{i} {kind}", kind))
             self.lines.append(f"assign {self.storage[-1]} {self.operand()}")
         self.lines += ["fuel = local fuel int32", "assign fuel 12", "hash = ref hash"]
-        self.lines += ["bytes = local bytes uint8[40]", "base = address bytes uint8*"]
+        self.lines += ["bytes = local bytes uint8[160]", "start = address bytes uint8*"]
+        self.lines.append("base = binary + start 80 uint8*")
         self.lines += ["cell = local cell uint64", "scratch = address cell uint64*"]
 
     def define(self, call, kind, visible=True):
@@ -79,8 +82,13 @@ class Body:
         return f"binary {op} {left} {right} {kind}"
 
     def address(self):
-        offset = self.hidden(f"binary & {self.operand(False)} 31 int32")
-        return self.hidden(f"binary + base {offset} {self.rng.choice(['uint8*'] * 5 + ['int64'])}")
+        offset = self.hidden(f"binary & {self.operand(False)} 3 int32")
+        for forms in [["+ {} 5", "+ 1 {}", "- {} 2"], ["* {} 8", "* 2 {}", "* {} 3", "<< {} 2"]]:
+            if self.rng.random() < 0.7:
+                kind = self.rng.choice(["int64", "int64", "int8"])
+                offset = self.hidden(f"binary {self.rng.choice(forms).format(offset)} {kind}")
+        form = self.rng.choice(["+ base {}", "+ {} base", "- base {}"]).format(offset)
+        return self.hidden(f"binary {form} {'int64' if self.exposes else 'uint8*'}")
 
     def value(self):
         rng, kind = self.rng, self.rng.choice(TYPES)
@@ -88,6 +96,10 @@ class Body:
         if choice < 0.2:
             op = rng.choice([*model.COMPARISONS, "&&", "||"])
             call = f"binary {op} {self.operand()} {self.operand()} {kind}"
+        elif choice < 0.24:
+            divisor = rng.choice([1, 2, 6, 8, 128, -4, -(2**63) + 2**7])
+            rest = self.hidden(f"binary % {self.operand(False)} {divisor} {rng.choice(WHOLE)}")
+            call = rng.choice([f"binary == {rest} 0 {kind}", f"unary ! {rest} {kind}"])
         elif choice < 0.3:
             op = rng.choice("-!" if is_float else "-!~")
             call = f"unary {op} {self.operand(is_float or op == '!')} {kind}"

@@ -6,7 +6,7 @@ target_compile_definitions(mtlc PRIVATE MTLC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mtlc PRIVATE mtlc-host mtlc-libllvm)
 target_compile_options(mtlc PRIVATE -fno-semantic-interposition)
 # LLVM keeps a pointer to the handler in guard.c, so the library is never unloaded.
-target_link_options(mtlc PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete
+target_link_options(mtlc PRIVATE LINKER:-Bsymbolic LINKER:-z,now LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(mtlc PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}

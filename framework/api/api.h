@@ -99,6 +99,7 @@ typedef struct {
     const char *form;     /* of the data */
     void *data;           /* with `lent`, what is left of it afterwards; else IR that is used up */
     bool lent;
+    bool shallow; /* the stages need so little stack that the caller's will do */
 } Task;
 
 /* The data of the one module that comes out, or NULL. Plans are kept for the next time. */

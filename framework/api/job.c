@@ -197,6 +197,7 @@ void *job_run(Job *job, Task *task) {
         return NULL;
     }
     plan->request.jobs = thread_limit(job);
+    plan->run.caller_works = task->shallow;
     bool ok = conclude(job, &plan->run, schedule_run_on(&plan->run, &task->data, task->lent));
     void *result = ok && !plan->run.refuted ? run_take_result(&plan->run, 0) : NULL;
     plan_release(plan);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define MAX_LEVEL 3
+#define QUICK_EMITTER "api/x86-quick"
 /* With both in place, the quick back end needs no target machine. */
 #define X86_TRIPLE "x86_64-pc-linux-gnu"
 #define X86_LAYOUT "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
@@ -48,6 +49,7 @@ static void *run_in_place(Job *job, MtlcModule *module, const char *pipeline, co
     }
     Task task = llvm_task(job, pipeline, params, module->ir);
     task.lent = true;
+    task.shallow = module->program && text_equals(pipeline, QUICK_EMITTER);
     void *result = job_run(job, &task);
     module->ir = task.data;
     return result;
@@ -129,7 +131,7 @@ MtlcBytes *pipeline_make_object(Job *job, MtlcModule *module) {
     int level = emit_level(job, module);
     const Pair params[] = {{"level", levels[level].effort}, {0}};
     bool has_lines = LLVMGetNamedMetadataNumOperands(module->ir, "llvm.dbg.cu") > 0;
-    const char *emitter = level <= 1 && !has_lines ? "api/x86-quick" : "api/x86-llvm";
+    const char *emitter = level <= 1 && !has_lines ? QUICK_EMITTER : "api/x86-llvm";
     /* A copy would take longer than the quick back end does, and that only reads the module. */
     if (level <= 1 && !has_lines && !module->foreign)
         return run_in_place(job, module, emitter, params);

@@ -65,6 +65,28 @@ static void pipelines(void) {
     mtlc_module_destroy(module);
 }
 
+static void sweeps(void) {
+    const char *const chosen[] = {"level=O1", NULL};
+    MtlcModule *module = scaling_module(8);
+    CHECK(!mtlc_run_pipeline(context, module, "matrix.yaml", NULL, NULL));
+    CHECK(error_has(context, "matrix"));
+    CHECK(mtlc_run_pipeline(context, module, "matrix.yaml", chosen, NULL));
+    mtlc_module_destroy(module);
+}
+
+/* The second round finds its results in the cache, and the third must not. */
+static void cached(int level) {
+    mtlc_context_set_cache(context, "cache");
+    mtlc_context_set_opt_level(context, level);
+    for (int round = 0; round < 3; round++) {
+        MtlcModule *module = scaling_module(5 + round / 2);
+        CHECK(mtlc_optimize(context, module) && mtlc_emit_object(context, module, "cached.o"));
+        CHECK(run_scale(context, module, 1) == 5 + round / 2);
+        mtlc_module_destroy(module);
+    }
+    mtlc_context_set_cache(context, NULL);
+}
+
 static void linking(void) {
     MtlcModule *module = adopt("declare i32 @answer()\n"
                                "define i32 @main() {\n %a = call i32 @answer()\n ret i32 %a\n}");
@@ -101,6 +123,9 @@ int main(int argc, char **argv) {
         reused(1);
         reused(2);
         pipelines();
+        sweeps();
+        cached(1);
+        cached(2);
         linking();
     }
     LLVMContextDispose(own);

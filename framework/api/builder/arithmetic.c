@@ -134,10 +134,18 @@ static bool is_uint32(Operand operand) {
     return operand.ir && operand.type->kind == MTLC_TYPE_UINT32;
 }
 
+/* A BOOL result says nothing of the operands, so they decide, as in C. */
+static bool orders_unsigned(const MtlcType *result, Operand a, Operand b, unsigned bits) {
+    if (result->kind != MTLC_TYPE_BOOL)
+        return type_is_unsigned(result);
+    return (width(a) == bits && type_is_unsigned(a.type)) ||
+           (width(b) == bits && type_is_unsigned(b.type));
+}
+
 static Operand compare(Lowering *l, MtlcBinaryOp which, Operand a, Operand b) {
     size_t row = which - MTLC_BINOP_EQ;
-    bool as_unsigned = type_is_unsigned(l->op->type) || which <= MTLC_BINOP_NE;
     unsigned bits = a.ir || b.ir ? larger(32, larger(width(a), width(b))) : 64;
+    bool as_unsigned = which <= MTLC_BINOP_NE || orders_unsigned(l->op->type, a, b, bits);
     const MtlcType *type = type_integer(bits, is_uint32(a) || is_uint32(b));
     if (is_float(a) || is_float(b)) {
         bits = larger(is_float(a) ? width(a) : 0, is_float(b) ? width(b) : 0);

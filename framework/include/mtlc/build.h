@@ -119,7 +119,8 @@ const char *mtlc_binary_op_name(MtlcBinaryOp op);
 const char *mtlc_unary_op_name(MtlcUnaryOp op);
 
 /* `op` is one of + - * / % == != < <= > >= && || & | ^ << >>. The result wraps to `result_type`,
- * which also decides whether / % >> and the comparisons are signed: BOOL is unsigned. */
+ * which also decides whether / % >> and the comparisons are signed. A comparison
+ * with a BOOL result leaves that to its operands, as C does. */
 MtlcValue mtlc_binary(MtlcFn *fn, const char *op, MtlcValue lhs, MtlcValue rhs,
                       const MtlcType *result_type);
 MtlcValue mtlc_binary_op(MtlcFn *fn, MtlcBinaryOp op, MtlcValue lhs, MtlcValue rhs,

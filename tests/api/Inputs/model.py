@@ -58,7 +58,8 @@ def compare(op, a, b, kind):
         numbers = [convert(each, floats[-1]) for each in (a, b)]
     else:
         width = max(32, *map(bits, kinds)) if any(kinds) else 64
-        as_unsigned = unsigned(kind) or op in ("==", "!=")
+        voters = [each for each in kinds if bits(each) == width] if kind == "bool" else [kind]
+        as_unsigned = any(map(unsigned, voters)) or op in ("==", "!=")
         if width == 32 and "uint32" in kinds and not as_unsigned:
             numbers = [number if own else number % 2**32 for own, number in (a, b)]
         else:

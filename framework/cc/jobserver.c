@@ -44,7 +44,7 @@ static void tokens_give_all(void) {
 }
 
 static bool is_pipe(int fd, struct stat *file) {
-    return fstat(fd, file) == 0 && S_ISFIFO(file->st_mode);
+    return fd > STDERR_FILENO && fstat(fd, file) == 0 && S_ISFIFO(file->st_mode);
 }
 
 /* Up to version 4.3, make names its descriptors to every recipe but closes them for most. The
@@ -57,8 +57,8 @@ static int open_server(Pool *pool, const char *address) {
         char *rest = NULL;
         int reading = (int)strtol(address, &rest, 10);
         int writing = *rest == ',' ? (int)strtol(rest + 1, NULL, 10) : -1;
-        if (reading <= STDERR_FILENO || reading == writing || !is_pipe(reading, &file) ||
-            !is_pipe(writing, &other) || file.st_ino != other.st_ino)
+        if (reading == writing || !is_pipe(reading, &file) || !is_pipe(writing, &other) ||
+            file.st_ino != other.st_ino)
             return -1;
         address = pool_printf(pool, "/proc/self/fd/%d", reading);
     }
@@ -69,7 +69,8 @@ static int open_server(Pool *pool, const char *address) {
 
 /* The next word of MAKEFLAGS, where a backslash quotes a character. NULL at the end. */
 static const char *next_word(Pool *pool, const char **at) {
-    *at += strspn(*at, " ");
+    while (**at == ' ')
+        ++*at;
     if (!**at)
         return NULL;
     Buffer word = {0};

@@ -24,7 +24,7 @@ static bool takes(const char *const *argv) {
 static int lld_main(const char *const *argv) {
     void *library = dlopen("$ORIGIN/../" MTLC_LIBRARY_DIR "/libmtlc-lld.so", RTLD_LAZY);
     int (*entry)(const char *const *, size_t) = library ? dlsym(library, "shim_lld_main") : NULL;
-    size_t count = 0;
+    size_t count = 1;
     while (argv[count])
         count++;
     if (entry)

@@ -26,7 +26,7 @@ static void *plugin_open(const MtlcHost *host, Pool *pool, const char *path) {
     if (!library) {
         const char *why = dlerror();
         host->option_error(host, "plugins", "cannot load the pass plugin %s%s", why,
-                           strstr(why, "llvm") ? "; was it built against LLVM 22?" : "");
+                           why && strstr(why, "llvm") ? "; was it built against LLVM 22?" : "");
         return NULL;
     }
     void *entry = dlsym(library, "llvmGetPassPluginInfo");

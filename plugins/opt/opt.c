@@ -156,6 +156,10 @@ static MtlcStatus opt_plan(const MtlcHost *host) {
         host->option_error(host, "whole_program", "the 'merge' stage is missing");
         return MTLC_FAILED;
     }
+    /* Headers and clang itself give other code when they know that it is to be small. */
+    if (text_equals(host->option_string(host, "level"), "size") &&
+        host->settle(host, SETTING_LEVEL_FLAG, "-Oz") != MTLC_OK)
+        return MTLC_FAILED;
     return wants_explanation(host) ? host->settle(host, MTLC_SETTING_LOCATIONS, "yes") : MTLC_OK;
 }
 

@@ -95,6 +95,7 @@ static bool shrink(Bisector *bisector, Call *call, MtlcModule *module, const Cut
     /* The module's file comes last, where it passes for a flag. */
     if (!has_flags)
         VEC_PUSH(test, (Pair){"test", "--"});
+    VEC_PUSH(test, (Pair){"cautious", cut->direct ? "false" : "true"});
     VEC_PUSH(test, (Pair){0});
     bisector->order.part = PART_JUDGE;
     bisector->order.cut = *cut;

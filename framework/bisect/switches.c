@@ -1,6 +1,5 @@
 /* The build of a trial. Every stage is wrapped, so the host runs the pipeline as it always does,
- * and the wrapper decides how much of each call happens. A step that must run but has a `level` is
- * switched off by running it at O0. */
+ * and the wrapper decides how much of each call happens. */
 #include "cleanup.h"
 #include "reproducer.h"
 #include "trial.h"
@@ -42,16 +41,23 @@ static bool keeps_form(const Step *step) {
            (stage->shape == MTLC_ONE_TO_ONE || stage->shape == MTLC_ONE_TO_MANY);
 }
 
-static bool has_level(const Step *step) {
-    const OptionValue *level = options_find(step, "level");
-    if (!level || step->plugin->stage.shape != MTLC_ONE_TO_ONE || text_equals(level->text, "O0"))
+/* A step that must run is switched off by giving it those of these choices that it offers. */
+static const Pair plainest[] = {{"level", "O0"}, {"backend", "llvm"}};
+
+static bool can_switch(const Step *step, Pair choice) {
+    const OptionValue *value = options_find(step, choice.key);
+    if (!value || step->plugin->stage.shape != MTLC_ONE_TO_ONE ||
+        text_equals(value->text, choice.value))
         return false;
-    const char *choices = step->plugin->stage.options[level - step->options].choices;
-    return choices && words_contain(choices, "O0");
+    const char *choices = step->plugin->stage.options[value - step->options].choices;
+    return choices && words_contain(choices, choice.value);
 }
 
 bool step_is_optional(const Step *step) {
-    return keeps_form(step) || has_level(step);
+    bool optional = keeps_form(step);
+    for (size_t i = 0; i < COUNT_OF(plainest); i++)
+        optional |= can_switch(step, plainest[i]);
+    return optional;
 }
 
 /* Gives the step options of its own, in which one is different. */
@@ -78,10 +84,10 @@ static MtlcStatus run_switched_off(Call *call, MtlcModule *module) {
     Step *step = call->step;
     if (step->observer || (keeps_form(step) && module->form == step->form_out))
         return MTLC_OK;
-    if (!has_level(step))
-        return run_real(call, module);
     Step lowered = *step;
-    override_option(&call->pool, &lowered, "level", "O0");
+    for (size_t i = 0; i < COUNT_OF(plainest); i++)
+        if (can_switch(step, plainest[i]))
+            override_option(&call->pool, &lowered, plainest[i].key, plainest[i].value);
     call->step = &lowered;
     MtlcStatus status = run_real(call, module);
     call->step = step;

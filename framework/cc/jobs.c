@@ -19,7 +19,8 @@ static void add_defaults(Cc *cc, Strings *words) {
     VEC_PUSH(*words, "--start-no-unused-arguments");
     if (target)
         VEC_PUSH(*words, pool_printf(&cc->pool, "--target=%s", target));
-    VEC_PUSH(*words, "-O2");
+    const char *level = pairs_get(&survey->settings, SETTING_LEVEL_FLAG);
+    VEC_PUSH(*words, level ? level : "-O2");
     VEC_PUSH(*words, "-fuse-ld=lld");
     Call call = {.kind = CALL_FORM, .run = survey, .step = survey->steps.items[0]};
     call_begin(&call);

@@ -69,14 +69,11 @@ static int open_server(Pool *pool, const char *address) {
 
 /* The next word of MAKEFLAGS, where a backslash quotes a character. NULL at the end. */
 static const char *next_word(Pool *pool, const char **at) {
-    while (**at == ' ')
-        ++*at;
-    if (!**at)
-        return NULL;
     Buffer word = {0};
-    for (; **at && **at != ' '; ++*at) {
-        *at += **at == '\\' && (*at)[1];
-        buffer_add(&word, *at, 1);
+    for (bool quoted = false; **at && (quoted || **at != ' ' || !word.size); ++*at) {
+        if (quoted || (**at != '\\' && **at != ' '))
+            buffer_add(&word, *at, 1);
+        quoted = !quoted && **at == '\\';
     }
     return pool_adopt(pool, word.data);
 }

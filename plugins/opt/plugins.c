@@ -118,7 +118,7 @@ bool plugins_begin(const MtlcHost *host, Plugins *plugins) {
     else
         pthread_rwlock_wrlock(&lock);
     export_llvm();
-    for (size_t i = 0; i < plugins->count; i++)
+    for (size_t i = 0; paths[i]; i++)
         if (!(plugins->entries[i] = plugin_open(host, &plugins->pool, paths[i])))
             return false;
     return !*words || set_options(host, plugins, words);

@@ -5,6 +5,14 @@
 #include <llvm-c/BitWriter.h>
 #include <string.h>
 
+/* These only take things away. The others invent values and arguments, and a program that is then
+ * wrong for a new reason would pass for the one that was sought. */
+#define CAUTIOUS_PASSES                                                                            \
+    "strip-debug-info,functions,function-bodies,special-globals,aliases,global-variables,"         \
+    "simplify-conditionals-true,simplify-conditionals-false,unreachable-basic-blocks,simplify-"    \
+    "cfg,"                                                                                         \
+    "instructions,metadata,named-metadata,module-data"
+
 static MtlcStatus reduce_llvm_check(const MtlcHost *host) {
     if (!*host->option_list(host, "test"))
         host->option_error(host, "test", "there must be a test to say what to keep");
@@ -19,6 +27,8 @@ static bool run_reducer(const MtlcHost *host, const char *input, const char *out
     VEC_PUSH(words, pool_printf(&pool, "--test=%s", *test));
     while (*++test)
         VEC_PUSH(words, pool_printf(&pool, "--test-arg=%s", *test));
+    if (host->option_bool(host, "cautious"))
+        VEC_PUSH(words, "--delta-passes=" CAUTIOUS_PASSES);
     VEC_PUSH(words, "--write-tmp-files-as-bitcode");
     VEC_PUSH(words, pool_printf(&pool, "-o=%s", output));
     VEC_PUSH(words, input);
@@ -59,6 +69,10 @@ static const MtlcOption options[] = {
      .type = MTLC_OPTION_LIST,
      .help =
          "A program's path and arguments. Given a module's file too, it exits with 0 to keep it."},
+    {.name = "cautious",
+     .type = MTLC_OPTION_BOOL,
+     .fallback = "false",
+     .help = "Only remove things, for a test that runs the module."},
     {0},
 };
 

@@ -15,4 +15,4 @@ stages:
         inline-hot(sroa, early-cse, simplifycfg),
         coro-cond(cgscc(coro-split), coro-cleanup),
         elim-avail-extern, globaldce,
-        function(lower-constant-intrinsics, if-loops(loop-mssa(loop-rotate, licm), simplifycfg))
+        function(lower-constant-intrinsics, tailcallelim, if-loops(loop-mssa(loop-rotate, licm), simplifycfg))

@@ -14,6 +14,7 @@ typedef enum {
     RETURNS_STRUCT,
     ALIGNMENT,
     RETURNS_TWICE,
+    NO_BUILTINS,
     PROTECTS_LOCALS,
     PROTECTS_ALWAYS,
     FRAME_POINTER,
@@ -32,7 +33,7 @@ static const Row enum_rows[] = {
      "allocalign allockind allocptr allocsize alwaysinline builtin captures cold convergent "
      "coro_elide_safe dead_on_return dead_on_unwind dereferenceable dereferenceable_or_null "
      "disable_sanitizer_instrumentation elementtype hot immarg initializes inlinehint memory "
-     "minsize mustprogress noalias nobuiltin nocallback nocreateundeforpoison nodivergencesource "
+     "minsize mustprogress noalias nocallback nocreateundeforpoison nodivergencesource "
      "noduplicate nofpclass nofree noinline nomerge nonlazybind nonnull noprofile norecurse "
      "noredzone noreturn nosanitize_bounds nosanitize_coverage nosync noundef nounwind "
      "null_pointer_is_valid optdebug optforfuzzing optnone optsize range readnone readonly "
@@ -45,6 +46,7 @@ static const Row enum_rows[] = {
     {RETURNS_STRUCT, "sret"},
     {ALIGNMENT, "align"},
     {RETURNS_TWICE, "returns_twice"},
+    {NO_BUILTINS, "nobuiltin"},
     {PROTECTS_LOCALS, "ssp sspstrong"},
     {PROTECTS_ALWAYS, "sspreq"},
 };
@@ -55,10 +57,11 @@ static const Row string_rows[] = {
      "tune-cpu alloc-family alloc-variant-zeroed approx-func-fp-math less-precise-fpmad "
      "no-infs-fp-math no-nans-fp-math no-signed-zeros-fp-math unsafe-fp-math "
      "prefer-vector-width reciprocal-estimates modular-format vector-function-abi-variant "
-     "denormal-fp-math denormal-fp-math-f32 no-builtins nooutline"},
+     "denormal-fp-math denormal-fp-math-f32 nooutline"},
     {BODY_ONLY, "probe-stack split-stack stackrealign patchable-function-entry warn-stack-size "
                 "patchable-function-prefix zero-call-used-regs fentry-call use-soft-float"},
     {FRAME_POINTER, "frame-pointer"},
+    {NO_BUILTINS, "no-builtins"},
     {NO_TAIL_CALLS, "disable-tail-calls"},
     {NO_JUMP_TABLES, "no-jump-tables"},
     {FEATURES, "target-features"},
@@ -97,7 +100,7 @@ static Meaning string_meaning(Lowering *l, LLVMAttributeRef attribute) {
     const char *name = pool_printf(&l->pool, "%.*s", (int)length, text);
     text = LLVMGetStringAttributeValue(attribute, &length);
     const char *value = pool_printf(&l->pool, "%.*s,", (int)length, length ? text : "");
-    Meaning meaning = text_starts_with(name, "no-builtin-") ? HARMLESS : UNKNOWN;
+    Meaning meaning = text_starts_with(name, "no-builtin-") ? NO_BUILTINS : UNKNOWN;
     for (size_t i = 0; i < COUNT_OF(string_rows); i++)
         if (words_contain(string_rows[i].names, name))
             meaning = string_rows[i].meaning;
@@ -136,6 +139,7 @@ static void apply(Lowering *l, LLVMAttributeRef attribute, Attributes *all, Pass
     passing->sign_extend |= meaning == SIGN_EXTEND;
     passing->returns_struct |= meaning == RETURNS_STRUCT;
     all->returns_twice |= meaning == RETURNS_TWICE;
+    all->no_builtins |= meaning == NO_BUILTINS;
     all->protects_locals |= meaning == PROTECTS_LOCALS;
     all->protects_always |= meaning == PROTECTS_ALWAYS;
     all->frame_pointer |= meaning == FRAME_POINTER;

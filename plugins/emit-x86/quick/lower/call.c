@@ -12,6 +12,10 @@ static const Reg integer_results[] = {RAX, RDX, RCX};
 #define MAX_STACK_ARGUMENTS (1U << 28)
 #define STACK_GUARD 0x28 /* from the thread pointer */
 
+typedef struct {
+    Reg to, from;
+} Transfer;
+
 static void check_convention(Lowering *l, unsigned convention) {
     if (convention != LLVMCCallConv && convention != LLVMFastCallConv &&
         convention != LLVMX8664SysVCallConv)
@@ -315,6 +319,13 @@ Value lower_call(Lowering *l, LLVMValueRef instruction, bool unwinds) {
     if (declared != own && LLVMGlobalGetValueType(callee) != type)
         declared = own;
 
+    const Shape *shape = shape_of(l, instruction);
+    Value result = {0};
+    if (shape->kind == SHAPE_FLOAT && kind == LLVMFunctionValueKind && !unwinds &&
+        !own->no_builtins && !declared->no_builtins && !l->own->no_builtins &&
+        lower_known_call(l, instruction, callee, &result))
+        return result;
+
     size_t first = l->arguments.count;
     for (unsigned i = 0, count = LLVMGetNumArgOperands(instruction); i < count; i++) {
         Argument argument = {operand(l, instruction, i), passing_of(own, i)};
@@ -328,7 +339,6 @@ Value lower_call(Lowering *l, LLVMValueRef instruction, bool unwinds) {
         call.passed |= BIT(RAX);
     }
 
-    const Shape *shape = shape_of(l, instruction);
     LLVMTailCallKind tail = unwinds ? LLVMTailCallKindNone : LLVMGetTailCallKind(instruction);
     bool must = tail == LLVMTailCallKindMustTail;
     l->left = (must || (tail == LLVMTailCallKindTail && !l->own->no_tail_calls)) && !placer.stack &&

@@ -22,32 +22,35 @@ static LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from, uns
     return LLVMGetIncomingValue(phi, guess);
 }
 
-/* The phis take their values at once, so a source that is also a destination is copied first. */
+/* The key of the registers in which a phi's value arrives. */
+static const void *inbox_of(LLVMValueRef phi) {
+    return (const char *)phi + 1;
+}
+
 static void copy_into_phis(Lowering *l, const Edge *edge) {
-    l->transfers.count = 0;
-    Reg low = UINT32_MAX;
     for (LLVMValueRef phi = l->nodes.items[edge->to].first;
          LLVMGetInstructionOpcode(phi) == LLVMPHI; phi = LLVMGetNextInstruction(phi)) {
-        if (!slot_of(l, phi)->key)
-            define(l, phi, value_fresh(l, shape_of(l, phi)));
-        Value to = slot_of(l, phi)->value;
+        if (!slot_of(l, inbox_of(phi))->key)
+            define(l, inbox_of(phi), value_fresh(l, shape_of(l, phi)));
+        Value to = slot_of(l, inbox_of(phi))->value;
         Value from = value_of(l, incoming_value(phi, current_node(l)->block, edge->phi_index));
-        for (uint32_t i = 0; i < to.shape->part_count; i++) {
-            Transfer transfer = {part(l, to, i), part(l, from, i)};
-            low = transfer.to < low ? transfer.to : low;
-            if (transfer.to != transfer.from)
-                *APPEND(l->transfers) = transfer;
-        }
+        for (uint32_t i = 0; i < to.shape->part_count; i++)
+            move(l, part(l, to, i), part(l, from, i));
     }
-    /* The destinations were made in order, so one that is written earlier has a lower number. */
-    for (size_t i = 0; i < l->transfers.count; i++) {
-        Transfer *transfer = &l->transfers.items[i];
-        if (transfer->from >= low && transfer->from < transfer->to &&
-            reg_at(l, transfer->from)->home == HOME_VIRTUAL)
-            transfer->from = copy_of(l, transfer->from);
-    }
-    for (size_t i = 0; i < l->transfers.count; i++)
-        move(l, l->transfers.items[i].to, l->transfers.items[i].from);
+}
+
+/* At the head of a loop the value is copied out of its inbox. So phis may be each other's sources;
+ * and where the old and the new value are both needed, the copy is not on the edge. */
+Value lower_phi(Lowering *l, LLVMValueRef phi) {
+    if (!current_node(l)->has_phis)
+        return operand(l, phi, 0);
+    Value inbox = slot_of(l, inbox_of(phi))->value;
+    if (!current_node(l)->is_head)
+        return inbox;
+    Reg parts[MAX_PARTS];
+    for (uint32_t i = 0; i < inbox.shape->part_count; i++)
+        parts[i] = copy_of(l, part(l, inbox, i));
+    return value_gather(l, inbox.shape, parts);
 }
 
 uint32_t exception_type_number(Lowering *l, LLVMValueRef type) {
@@ -112,6 +115,7 @@ void node_begin(Lowering *l) {
     const Node *node = current_node(l);
     Block *block = block_begin(l, l->node, node->frequency, node->cold);
     block->loop_head = node->is_head && !node->holds_loop;
+    l->function.has_loops |= node->is_head;
     if (node->is_pad && !node->has_phis)
         land(l, node, block);
 }

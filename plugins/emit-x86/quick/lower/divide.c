@@ -47,7 +47,7 @@ static Reg signed_quotient(Lowering *l, unsigned size, Reg a, uint64_t magnitude
         return a;
     Reg sign = compute_with(l, OP_SAR, size, a, width - 1);
     if (!(magnitude & (magnitude - 1))) {
-        Reg bias = compute_with(l, OP_SHR, size, sign, width - log);
+        Reg bias = compute_with(l, OP_SHR, size, log == 1 ? a : sign, width - log);
         return compute_with(l, OP_SAR, size, compute(l, OP_ADD, size, bias, a), log);
     }
     Wide factor = ((Wide)1 << (width - 1 + log)) / magnitude + 1;
@@ -83,8 +83,11 @@ Reg integer_divide(Lowering *l, LLVMOpcode opcode, unsigned bits, Reg a, Reg b) 
     if (wants_remainder && !is_signed && !(magnitude & (magnitude - 1)))
         return integer_arithmetic(l, LLVMAnd, 8 * size, a, number(l, (int64_t)(magnitude - 1)));
     Reg quotient = (is_signed ? signed_quotient : unsigned_quotient)(l, size, a, magnitude);
-    if (wants_remainder)
-        return compute(l, OP_SUB, size, a,
-                       integer_multiply(l, size, quotient, number(l, (int64_t)magnitude)));
-    return negative ? transform(l, OP_NEG, size, quotient, 0) : quotient;
+    if (!wants_remainder)
+        return negative ? transform(l, OP_NEG, size, quotient, 0) : quotient;
+    /* A remainder by 2^n has n as its `imm`, for a comparison with zero to find. */
+    uint8_t power = magnitude & (magnitude - 1) ? 0 : (uint8_t)ceiling_log2(magnitude);
+    Reg whole = integer_multiply(l, size, quotient, number(l, (int64_t)magnitude));
+    return result_of(l,
+                     (Ins){.op = OP_SUB, .size = (uint8_t)size, .imm = power, .a = a, .b = whole});
 }

@@ -61,7 +61,8 @@ static void add_nodes(Lowering *l) {
     for (uint32_t i = 0; i < l->nodes.count; i++) {
         Node *node = &l->nodes.items[i];
         define(l, node->block, (Value){.reg = i});
-        node->has_phis = LLVMGetInstructionOpcode(node->first) == LLVMPHI;
+        node->has_phis =
+            LLVMGetInstructionOpcode(node->first) == LLVMPHI && LLVMCountIncoming(node->first) > 1;
     }
 }
 

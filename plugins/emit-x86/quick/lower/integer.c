@@ -96,12 +96,18 @@ static const struct {
     [LLVMIntSLT] = {CC_L, CC_G, true},  [LLVMIntSLE] = {CC_LE, CC_GE, true},
 };
 
-/* x == 0 and x != 0, where x is a truth value or the result of a mask. 0 if it is neither. */
+/* x == 0 and x != 0, where x is a truth value, a remainder by 2^n or the result of a mask; else 0.
+ */
 static Reg compare_with_zero(Lowering *l, Condition condition, unsigned size, Reg a) {
     int64_t mask = 0;
     if (reg_at(l, a)->bits <= 1)
         return condition == CC_NE ? a : narrow(l, compute_with(l, OP_XOR, 4, a, 1), 1);
     const Ins *source = definition(l, a);
+    if (source->op == OP_SUB && source->imm && source->size == size && is_from_this_block(l, a)) {
+        Reg dividend = source->a;
+        set_flags(l, OP_TEST, size, dividend, number(l, (int64_t)low_mask(source->imm)));
+        return flag_value(l, condition);
+    }
     if (source->op != OP_AND || !is_from_this_block(l, a) || !is_number(l, source->b, &mask))
         return 0;
     set_flags(l, OP_TEST, size < source->size ? size : source->size, source->a, source->b);

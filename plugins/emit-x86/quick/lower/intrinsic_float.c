@@ -92,6 +92,12 @@ static Value class_key(Lowering *l, Value value, unsigned *fraction) {
     if (value.shape->kind == SHAPE_X87) {
         Reg leading = compute_with(l, OP_SHR, 8, compute_with(l, OP_SHL, 8, rest, 1), 16);
         top = compute(l, OP_OR, 8, compute_with(l, OP_SHL, 8, top, 48), leading);
+        /* The x87 takes it for a NaN if the mantissa's top bit does not suit the exponent. */
+        Value exponent = {shape_integer(l, 15), part(l, bits, 1)};
+        Reg normal =
+            integer_compare(l, LLVMIntNE, exponent, value_integer(l, exponent.shape, 0)).reg;
+        set_flags(l, OP_CMP, 4, normal, compute_with(l, OP_SHR, 8, rest, 63));
+        top = flag_select(l, CC_E, top, number(l, INT64_MAX));
         rest = zero_extend(l, rest, 15);
     }
     Reg sticky = integer_compare(l, LLVMIntNE, (Value){word, rest}, value_integer(l, word, 0)).reg;
@@ -103,6 +109,8 @@ static Value is_in_class(Lowering *l, const Use *use) {
     Value key = class_key(l, use->arguments[0], &fraction);
     uint64_t sign = 1ULL << (key.shape->bits - 1), normal = 1ULL << fraction;
     uint64_t infinity = sign - normal, wanted = (uint64_t)reg_at(l, use->arguments[1].reg)->value;
+    if (use->arguments[0].shape->kind == SHAPE_X87 && (wanted ^ wanted >> 1) & 1)
+        refuse(l, "a test for one kind of long double NaN");
     /* Where each class starts, and the bits that ask for it when positive and when negative. */
     const struct {
         uint64_t start;

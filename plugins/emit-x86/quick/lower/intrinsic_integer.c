@@ -155,19 +155,30 @@ static Value funnel_shift(Lowering *l, const Use *use) {
     return arithmetic(l, LLVMOr, arithmetic(l, along, left ? high : low, count), filler);
 }
 
-/* Folds the lanes in order, after any start value, by an opcode or by another intrinsic. */
+static Value combine(Lowering *l, const Use *use, Value a, Value b) {
+    if (use->row->variant)
+        return arithmetic(l, use->row->variant, a, b);
+    return intrinsic_apply(l, &(Use){.row = intrinsic_named(use->row->library[0]),
+                                     .result = use->result,
+                                     .arguments = {a, b},
+                                     .count = 2});
+}
+
+/* Folds the lanes by an opcode or by another intrinsic. Floats follow a start value in order,
+ * unless they may be regrouped; then halves are folded onto each other, as LLVM does it. */
 static Value reduce(Lowering *l, const Use *use) {
-    Value vector = use->arguments[use->count - 1];
-    Use step = {.result = use->result, .count = 2};
-    step.arguments[0] = use->count == 2 ? use->arguments[0] : vector_lane(l, vector, 0);
-    step.row = use->row->variant ? NULL : intrinsic_named(use->row->library[0]);
-    for (unsigned lane = use->count == 1; lane < vector.shape->count; lane++) {
-        step.arguments[1] = vector_lane(l, vector, lane);
-        step.arguments[0] =
-            step.row ? intrinsic_apply(l, &step)
-                     : arithmetic(l, use->row->variant, step.arguments[0], step.arguments[1]);
-    }
-    return step.arguments[0];
+    Value vector = use->arguments[use->count - 1], lanes[MAX_PARTS];
+    unsigned count = vector.shape->count;
+    for (unsigned i = 0; i < count; i++)
+        lanes[i] = vector_lane(l, vector, i);
+    if (use->count == 1 || (LLVMGetFastMathFlags(use->call) & LLVMFastMathAllowReassoc))
+        for (; count > 1; count = (count + 1) / 2)
+            for (unsigned i = 0; i < count / 2; i++)
+                lanes[i] = combine(l, use, lanes[i], lanes[i + (count + 1) / 2]);
+    Value result = use->arguments[0];
+    for (unsigned i = 0; i < count; i++)
+        result = use->count == 1 ? lanes[i] : combine(l, use, result, lanes[i]);
+    return result;
 }
 
 #define SCALAR(text, function, kind, ...)                                                          \

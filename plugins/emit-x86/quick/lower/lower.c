@@ -117,7 +117,7 @@ Value lower_operation(Lowering *l, LLVMValueRef user, LLVMOpcode opcode) {
     case LLVMCall:
         return lower_call(l, user, false);
     case LLVMPHI:
-        return (Value){0};
+        return lower_phi(l, user);
     case LLVMAdd ... LLVMXor:
     case LLVMICmp:
     case LLVMFCmp:
@@ -188,6 +188,7 @@ static void begin_function(Lowering *l, LLVMValueRef source) {
     function->tables.count = function->types.count = 0;
     function->constants.size = function->actions.size = function->filters.size = 0;
     function->frame = (struct Frame){0};
+    function->has_loops = false;
     function->regs.count = FIRST_VIRTUAL;
     l->parts.count = l->arguments.count = l->mask_count = 0;
     l->saved_arguments = l->returned_struct = l->temporary = l->guard = 0;
@@ -264,7 +265,7 @@ void lowering_destroy(Lowering *l) {
         l->stack.items,
         l->taken.items,
         l->cases.items,
-        l->transfers.items,
+
         l->arguments.items,
     };
     for (size_t i = 0; i < COUNT_OF(arrays); i++)

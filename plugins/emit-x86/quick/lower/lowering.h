@@ -78,7 +78,7 @@ typedef struct {
 typedef struct {
     const char *refusal;      /* for anyone who calls or defines the function */
     const char *body_refusal; /* for its definition only */
-    bool returns_twice, frame_pointer, no_tail_calls, no_jump_tables;
+    bool returns_twice, frame_pointer, no_tail_calls, no_jump_tables, no_builtins;
     bool protects_locals, protects_always;
     Passing result;
     const Passing *parameters;
@@ -103,7 +103,8 @@ typedef struct {
     uint32_t action;
     Reg exception, selector; /* of a landing pad */
     float frequency;
-    bool has_phis, is_pad, is_head, holds_loop, cold, on_stack;
+    bool has_phis; /* that have a choice */
+    bool is_pad, is_head, holds_loop, cold, on_stack;
 } Node;
 
 /* There is one for each distinct successor. */
@@ -127,10 +128,6 @@ typedef struct {
     int64_t value;
     uint32_t label;
 } Case;
-
-typedef struct {
-    Reg to, from;
-} Transfer;
 
 typedef struct {
     Value value;
@@ -180,7 +177,6 @@ struct Lowering {
     Placer named;
     Reg saved_arguments, returned_struct, temporary, guard;
     VEC(Case) cases;
-    VEC(Transfer) transfers;
     VEC(Argument) arguments;
     Mask masks[RECENT_MASKS];
     unsigned mask_count;
@@ -387,6 +383,7 @@ void graph_build(Lowering *l);
 void lower_terminator(Lowering *l, LLVMValueRef instruction, LLVMOpcode opcode);
 /* Starts the current node's block. */
 void node_begin(Lowering *l);
+Value lower_phi(Lowering *l, LLVMValueRef phi);
 Value lower_landing_pad(Lowering *l, LLVMValueRef instruction);
 uint32_t exception_type_number(Lowering *l, LLVMValueRef type);
 
@@ -469,6 +466,9 @@ void lower_return(Lowering *l, LLVMValueRef instruction);
 Value call_library(Lowering *l, const char *name, const Shape *result, const Value *arguments,
                    unsigned count);
 void start_variadic(Lowering *l, Reg list);
+
+/* library.c: false unless the call is to a function of the C library that has a shortcut. */
+bool lower_known_call(Lowering *l, LLVMValueRef call, LLVMValueRef callee, Value *result);
 
 /* assembly.c */
 Value lower_assembly(Lowering *l, LLVMValueRef call, LLVMValueRef assembly);

@@ -51,12 +51,17 @@ Address address_plus(Lowering *l, Address address, int64_t offset) {
 }
 
 static Address address_indexed(Lowering *l, Address address, Reg index, uint64_t stride) {
-    int64_t value = 0;
-    const Ins *source = definition(l, index);
-    if (source->op == OP_ADD && source->size == 8 && is_from_this_block(l, index) &&
-        is_number(l, source->b, &value)) {
-        index = source->a;
-        address = address_plus(l, address, (int64_t)((uint64_t)value * stride));
+    for (int64_t value = 0; is_from_this_block(l, index);) {
+        const Ins source = *definition(l, index);
+        if (source.size != 8 || source.memory || !is_number(l, source.b, &value))
+            break;
+        if (source.op == OP_ADD)
+            address = address_plus(l, address, (int64_t)((uint64_t)value * stride));
+        else if (source.op == OP_SHL && value <= 3 && stride << value <= 8 && stride <= 8)
+            stride <<= value;
+        else
+            break;
+        index = source.a;
     }
     if (address.index)
         address = (Address){.base = address_value(l, address)};

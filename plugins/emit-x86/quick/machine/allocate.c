@@ -61,8 +61,8 @@ static uint32_t ranges_merge(Range *ranges, uint32_t one, uint32_t other) {
 
 static int compare_copies(const void *left, const void *right) {
     const Copy *a = left, *b = right;
-    if (a->frequency != b->frequency)
-        return a->frequency > b->frequency ? -1 : 1;
+    if (a->cost != b->cost)
+        return a->cost > b->cost ? -1 : 1;
     return a->to != b->to ? (a->to > b->to) - (a->to < b->to)
                           : (a->from > b->from) - (a->from < b->from);
 }

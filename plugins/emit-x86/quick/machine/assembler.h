@@ -17,8 +17,9 @@ typedef struct {
     uint32_t forward;      /* the block that stands for it: another, if this one only jumps */
     uint32_t branch, jump; /* targets, or NOWHERE */
     uint8_t condition;
-    bool short_branch, short_jump, aligned;
-    uint32_t offset; /* in the function */
+    bool short_branch, short_jump;
+    uint32_t loop_size; /* if a short innermost loop starts here */
+    uint32_t offset;    /* in the function */
 } Piece;
 
 /* A prologue or an epilogue, and the rules that describe it to an unwinder. */

@@ -3,7 +3,9 @@
 #include "assembler.h"
 
 #define FUNCTION_ALIGNMENT 16
-#define LOOP_ALIGNMENT 32
+#define LINE 64 /* processors fetch code in aligned pieces of this size */
+#define SHORT_LOOP (2 * LINE)
+#define MAX_PADDING 40
 #define SHORT_JUMP 2
 #define LONG_JUMP 5
 #define LONG_BRANCH 6
@@ -85,14 +87,25 @@ static uint32_t jump_size(const Piece *piece) {
     return piece->jump == NOWHERE ? 0 : piece->short_jump ? SHORT_JUMP : LONG_JUMP;
 }
 
+static uint32_t most_padding(const Piece *head) {
+    uint32_t last_line = (head->loop_size - 1) % LINE;
+    return last_line < MAX_PADDING ? last_line : MAX_PADDING;
+}
+
+/* A loop moves to the start of a line only if it then touches one line fewer. */
+static uint32_t padding_at(uint32_t offset, const Piece *head) {
+    uint32_t padding = -offset % LINE;
+    return padding <= most_padding(head) ? padding : 0;
+}
+
 /* With `worst`, every alignment is taken to need the most padding, so distances are upper bounds.
  */
 static uint32_t assign_offsets(Assembler *assembler, bool worst) {
     uint32_t offset = assembler->prologue.code_size;
     for (size_t i = 0; i < assembler->order.count; i++) {
         Piece *piece = &assembler->pieces.items[assembler->order.items[i]];
-        if (piece->aligned)
-            offset += worst ? LOOP_ALIGNMENT - 1 : -offset % LOOP_ALIGNMENT;
+        if (piece->loop_size)
+            offset += worst ? most_padding(piece) : padding_at(offset, piece);
         piece->offset = offset;
         offset += piece->end - piece->start + branch_size(piece) + jump_size(piece);
     }
@@ -105,6 +118,9 @@ static bool is_near(const Piece *pieces, uint32_t from, uint32_t target) {
 
 static void shorten_jumps(Assembler *assembler) {
     Piece *pieces = assembler->pieces.items;
+    for (size_t i = 0; i < assembler->order.count; i++)
+        pieces[assembler->order.items[i]].short_branch =
+            pieces[assembler->order.items[i]].short_jump = false;
     assign_offsets(assembler, true);
     for (size_t i = 0; i < assembler->order.count; i++) {
         Piece *piece = &pieces[assembler->order.items[i]];
@@ -112,6 +128,28 @@ static void shorten_jumps(Assembler *assembler) {
         piece->short_jump = is_near(pieces, end + branch_size(piece), piece->jump);
         piece->short_branch = is_near(pieces, end, piece->branch);
     }
+}
+
+/* Gives a size to each short innermost loop, and tells whether there are any. */
+static bool measure_loops(Assembler *assembler) {
+    Piece *pieces = assembler->pieces.items;
+    bool found = false;
+    assign_offsets(assembler, false);
+    for (size_t i = 0; i < assembler->order.count; i++) {
+        const Piece *piece = &pieces[assembler->order.items[i]];
+        uint32_t end = piece->offset + piece->end - piece->start + branch_size(piece);
+        const uint32_t targets[] = {piece->branch, piece->jump};
+        for (size_t j = 0; j < COUNT_OF(targets); j++, end += jump_size(piece)) {
+            const Block *head =
+                targets[j] == NOWHERE ? NULL : &assembler->function->blocks.items[targets[j]];
+            if (!head || !head->loop_head || head->cold || pieces[targets[j]].offset >= end ||
+                end - pieces[targets[j]].offset > SHORT_LOOP)
+                continue;
+            pieces[targets[j]].loop_size = end - pieces[targets[j]].offset;
+            found = true;
+        }
+    }
+    return found;
 }
 
 uint32_t assembler_label_offset(const Assembler *assembler, uint32_t label) {
@@ -167,11 +205,10 @@ static void fill_jump_tables(const Assembler *assembler) {
     }
 }
 
-static uint32_t order_blocks(Assembler *assembler) {
+static void order_blocks(Assembler *assembler) {
     const Function *function = assembler->function;
     Piece *pieces = assembler->pieces.items;
     Numbers *order = &assembler->order;
-    uint32_t alignment = FUNCTION_ALIGNMENT;
     order->count = 0;
     for (int cold = 0; cold <= 1; cold++) {
         for (uint32_t i = 0; i < function->blocks.count; i++) {
@@ -180,16 +217,11 @@ static uint32_t order_blocks(Assembler *assembler) {
                 continue;
             if (pieces[i].forward == i)
                 *APPEND(*order) = i;
-            if (block->loop_head && !cold) {
-                pieces[pieces[i].forward].aligned = true;
-                alignment = LOOP_ALIGNMENT;
-            }
         }
     }
     for (size_t i = 0; i < order->count; i++)
         choose_jumps(assembler, order->items[i],
                      i + 1 < order->count ? order->items[i + 1] : NOWHERE);
-    return alignment;
 }
 
 Assembled function_assemble(Assembler *assembler, Function *function, Output *output) {
@@ -203,8 +235,13 @@ Assembled function_assemble(Assembler *assembler, Function *function, Output *ou
         assembler->pieces.items[i].forward = i;
     }
     skip_empty_blocks(assembler);
-    Assembled result = {.alignment = order_blocks(assembler)};
+    order_blocks(assembler);
     shorten_jumps(assembler);
+    Assembled result = {.alignment = FUNCTION_ALIGNMENT};
+    if (function->has_loops && measure_loops(assembler)) {
+        result.alignment = LINE;
+        shorten_jumps(assembler);
+    }
     result.code = (Span){output->bytes.count, assign_offsets(assembler, false)};
     result.fixups.start = output->fixups.count;
 

@@ -6,6 +6,7 @@
 
 /* Steps allowed for each instruction. Past that, long-lived registers simply stay in memory. */
 #define EFFORT 400
+#define EDGE_COST 4
 
 typedef struct {
     Allocator *allocator;
@@ -13,6 +14,7 @@ typedef struct {
     Register *regs;
     uint32_t block, block_first;
     float frequency;
+    bool only_moves;  /* from here to a jump */
     uint32_t live;    /* physical registers */
     uint32_t barrier; /* the next instruction that may write memory */
 } Sweep;
@@ -68,7 +70,9 @@ static void note_hints(Sweep *sweep, const Ins *ins) {
     if (a->home > HOME_REGISTER || a->xmm != d->xmm)
         return;
     if (ins->op == OP_MOVE && d->home == HOME_VIRTUAL && a->home == HOME_VIRTUAL) {
-        *APPEND(sweep->allocator->copies) = (Copy){ins->d, ins->a, sweep->frequency};
+        *APPEND(sweep->allocator->copies) =
+            (Copy){ins->d, ins->a, sweep->frequency,
+                   sweep->frequency * (sweep->only_moves ? EDGE_COST : 1)};
     }
     note_hint(d, ins->a);
     note_hint(a, ins->d);
@@ -160,10 +164,13 @@ static bool make_room(const Ins *load, Ins *user) {
 /* Gives a load to its only user, if nothing between them writes memory. */
 static bool fold_load(Sweep *sweep, Ins *load) {
     const Range *range = open_range(sweep, &sweep->regs[load->d]);
-    if (!range || range->to >= sweep->barrier)
+    if (!range)
         return false;
-    uint32_t at = range->to + 1;
-    Ins *user = &sweep->function->code.items[at];
+    Ins *code = sweep->function->code.items;
+    uint32_t at = range->to + (code[range->to].b != load->d);
+    Ins *user = &code[at];
+    if (at > sweep->barrier)
+        return false;
     if (!fold_update(sweep, load, user)) {
         if (!make_room(load, user))
             return false;
@@ -199,6 +206,7 @@ static void sweep_block(Sweep *sweep, const Block *block) {
     Register *regs = sweep->regs;
     uint32_t *busy = allocator->busy.items, *calls_from = allocator->calls_from.items;
     bool flags_live = block->exit == EXIT_BRANCH;
+    sweep->only_moves = block->exit == EXIT_JUMP;
     for (uint32_t at = block->end - 1; at > block->first; at--) {
         Ins *ins = &sweep->function->code.items[at];
         unsigned traits = op_info[ins->op].traits;
@@ -226,8 +234,12 @@ static void sweep_block(Sweep *sweep, const Block *block) {
         if (is_virtual)
             note_definition(sweep, d, at);
         note_use(sweep, ins->a, at);
-        note_use(sweep, ins->b, at);
+        /* If d took the register of a B that cannot change sides, it would cost two moves. */
+        uint32_t until = at + (is_virtual & (ins->a != 0) & (ins->a != ins->b) &
+                               !(traits & (COMMUTES | READS_FLAGS)));
+        note_use(sweep, ins->b, until);
         note_use(sweep, ins->index, at);
+        sweep->only_moves &= ins->op == OP_MOVE;
         if (ins->d && ins->a)
             note_hints(sweep, ins);
     }

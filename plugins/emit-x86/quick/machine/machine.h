@@ -155,6 +155,7 @@ typedef struct {
     Buffer actions, filters;
     Numbers types;
 
+    bool has_loops;
     struct Frame {
         uint32_t locals, outgoing, spills; /* sizes */
         uint32_t used, kept;               /* masks: all registers, and those kept across calls */
@@ -180,6 +181,7 @@ typedef struct {
 typedef struct {
     Reg to, from;
     float frequency;
+    float cost; /* more, if the copy is all that keeps its block from being skipped */
 } Copy;
 
 /* Working memory, kept from one function to the next. Start it at {0}. */

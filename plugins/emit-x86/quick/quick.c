@@ -56,7 +56,7 @@ static void work(void *context, size_t index) {
     size_t count = crew->unit->jobs.count;
     if (crew->next >= count)
         return;
-    worker->lowering = lowering_create(&crew->unit->symbols);
+    worker->lowering = lowering_create(&crew->unit->symbols, crew->unit->debug == DEBUG_LINES);
     Allocator allocator = {0};
     Assembler *assembler = assembler_create();
     for (size_t first = 0; (first = atomic_fetch_add(&crew->next, JOBS_AT_ONCE)) < count;)
@@ -80,6 +80,8 @@ static void compile_functions(Crew *crew) {
     for (size_t i = 0; i < unit->jobs.count; i++)
         if (unit->jobs.items[i].output)
             unit_place_function(unit, &unit->jobs.items[i]);
+    if (unit->debug == DEBUG_LINES)
+        unit_write_lines(unit);
 }
 
 static void crew_destroy(Crew *crew) {
@@ -89,6 +91,7 @@ static void crew_destroy(Crew *crew) {
         free(worker->output.bytes.items);
         free(worker->output.fixups.items);
         free(worker->output.numbers.items);
+        free(worker->output.places.items);
         free(worker->blocks.items);
     }
     free(crew->workers);
@@ -106,6 +109,7 @@ static void unit_create(Unit *unit, const MtlcHost *host, LLVMModuleRef ir) {
         .data_sections = flags_switch(host, "-fdata-sections", "-fno-data-sections", false),
         .zeros_in_bss =
             flags_switch(host, "-fzero-initialized-in-bss", "-fno-zero-initialized-in-bss", true),
+        .debug = shim_debug_level(ir),
         .globals = ir_globals(ir),
     };
     Object *object = &unit->object;
@@ -150,7 +154,7 @@ static bool report_fallbacks(const Unit *unit) {
     bool forbidden = text_equals(policy, "error"), tells = !text_equals(policy, "count");
     void (*tell)(const MtlcHost *, const char *, ...) = forbidden ? host->error : host->warning;
     size_t count = unit->refusal ? unit->jobs.count : 0;
-    if (unit->refusal && (tells || shim_has_debug_information(unit->ir)))
+    if (unit->refusal && (tells || unit->debug == DEBUG_MORE))
         tell(host, "the whole module needs LLVM's back end, because of %s", unit->refusal);
     for (size_t i = 0; i < unit->jobs.count && !unit->refusal; i++) {
         const Job *job = &unit->jobs.items[i];

@@ -1,6 +1,8 @@
 #include "read_shim.h"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ProfDataUtils.h>
@@ -78,8 +80,41 @@ bool shim_is_pie(LLVMModuleRef module) {
     return unwrap(module)->getPIELevel() != PIELevel::Default;
 }
 
-bool shim_has_debug_information(LLVMModuleRef module) {
-    return !unwrap(module)->debug_compile_units().empty();
+static bool describes_more_than_lines(const Function &function) {
+    const DISubprogram *subprogram = function.getSubprogram();
+    return subprogram &&
+           (!subprogram->getRetainedNodes().empty() ||
+            (subprogram->getType() && subprogram->getType()->getTypeArray().size() > 0) ||
+            any_of(instructions(function),
+                   [](const Instruction &instruction) { return instruction.hasDbgRecords(); }));
+}
+
+DebugLevel shim_debug_level(LLVMModuleRef module) {
+    const auto units = unwrap(module)->debug_compile_units();
+    if (units.empty())
+        return DEBUG_NONE;
+    for (const DICompileUnit *unit : units)
+        if (!unit->getGlobalVariables().empty() || !unit->getEnumTypes().empty() ||
+            !unit->getRetainedTypes().empty() || !unit->getImportedEntities().empty() ||
+            !unit->getMacros().empty() || unit->getDebugInfoForProfiling())
+            return DEBUG_MORE;
+    return any_of(*unwrap(module), describes_more_than_lines) ? DEBUG_MORE : DEBUG_LINES;
+}
+
+/* Metadata strings are keys of a StringMap too. */
+static const char *text_of(StringRef text) {
+    return text.empty() ? "" : text.data();
+}
+
+bool shim_subprogram(LLVMValueRef function, Subprogram *found) {
+    const DISubprogram *subprogram = unwrap<Function>(function)->getSubprogram();
+    const DICompileUnit *unit = subprogram ? subprogram->getUnit() : nullptr;
+    if (!unit || unit->getEmissionKind() == DICompileUnit::NoDebug)
+        return false;
+    const DISourceLanguageName language = unit->getSourceLanguage();
+    *found = {text_of(subprogram->getName()), text_of(unit->getProducer()), wrap(unit->getFile()),
+              language.hasVersionedName() ? 0U : language.getName(), subprogram->getScopeLine()};
+    return true;
 }
 
 LLVMModuleRef shim_copy_module(LLVMModuleRef module, const CopyPlan *plan) {

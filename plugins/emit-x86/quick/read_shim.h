@@ -29,7 +29,20 @@ bool shim_is_thread_local(LLVMValueRef global);
 const char *shim_comdat_name(LLVMComdatRef comdat);
 bool shim_is_pic(LLVMModuleRef module);
 bool shim_is_pie(LLVMModuleRef module);
-bool shim_has_debug_information(LLVMModuleRef module);
+
+typedef enum { DEBUG_NONE, DEBUG_LINES, DEBUG_MORE } DebugLevel;
+
+/* DEBUG_MORE if it describes any variable, type or macro. */
+DebugLevel shim_debug_level(LLVMModuleRef module);
+
+typedef struct {
+    const char *name, *producer;
+    LLVMMetadataRef unit_file;
+    unsigned language, line;
+} Subprogram;
+
+/* False if the function has no debug information. */
+bool shim_subprogram(LLVMValueRef function, Subprogram *found);
 
 typedef struct {
     bool (*wants_definition)(void *context, LLVMValueRef original);

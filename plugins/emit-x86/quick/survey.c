@@ -65,8 +65,8 @@ static bool adopt_assembly(Unit *unit) {
 static const char *module_refusal(Unit *unit) {
     const MtlcHost *host = unit->host;
     const char *features = host->setting(host, MTLC_SETTING_FEATURES);
-    if (shim_has_debug_information(unit->ir))
-        return "debug information";
+    if (unit->debug == DEBUG_MORE)
+        return "debug information on variables or types";
     if (flags_switch(host, "-femulated-tls", "-fno-emulated-tls", false))
         return "-femulated-tls";
     if (flags_switch(host, "-fstack-size-section", "-fno-stack-size-section", false))

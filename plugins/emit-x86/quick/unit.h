@@ -25,6 +25,7 @@ typedef struct {
     LLVMTargetDataRef layout;
     Pool pool;
     const char *refusal; /* why the whole module goes to LLVM */
+    DebugLevel debug;
     bool for_program, function_sections, data_sections, zeros_in_bss;
 
     Object object;
@@ -61,6 +62,9 @@ const Symbol *unit_place(Unit *unit, LLVMValueRef global, SectionKind kind, cons
 
 /* functions.c */
 void unit_place_function(Unit *unit, const Job *job);
+
+/* lines.c: once the functions have their places. */
+void unit_write_lines(Unit *unit);
 
 /* data.c: these may set the refusal. Aliases come last, once all else has its place. */
 void unit_place_variables(Unit *unit);

@@ -1,7 +1,7 @@
 /* Walks a function's instructions, and hands each to the code for its operation and shape. */
 #include "lowering.h"
 
-#include <string.h>
+#include <llvm-c/DebugInfo.h>
 
 /* Those that read the tables which frame.c writes. */
 #define PERSONALITIES "__gxx_personality_v0 __gcc_personality_v0"
@@ -154,6 +154,13 @@ Value lower_operation(Lowering *l, LLVMValueRef user, LLVMOpcode opcode) {
     }
 }
 
+static void begin_instruction(Lowering *l, LLVMValueRef instruction) {
+    l->instruction = instruction;
+    LLVMMetadataRef location = l->notes_places ? LLVMInstructionGetDebugLoc(instruction) : NULL;
+    if (location && LLVMDILocationGetLine(location))
+        *APPEND(l->function.places) = (SourcePlace){(uint32_t)l->function.code.count, location};
+}
+
 static void lower_node(Lowering *l) {
     const Node *node = &l->nodes.items[l->node];
     l->left = false;
@@ -162,12 +169,12 @@ static void lower_node(Lowering *l) {
         lower_entry(l);
     LLVMValueRef instruction = node->first;
     for (; instruction != node->last; instruction = LLVMGetNextInstruction(instruction)) {
-        l->instruction = instruction;
+        begin_instruction(l, instruction);
         Value value = lower_operation(l, instruction, LLVMGetInstructionOpcode(instruction));
         if (value.shape && (value.shape->part_count || LLVMGetFirstUse(instruction)))
             define(l, instruction, value);
     }
-    l->instruction = instruction;
+    begin_instruction(l, instruction);
     lower_terminator(l, instruction, LLVMGetInstructionOpcode(instruction));
 }
 
@@ -185,7 +192,7 @@ static void check_function(Lowering *l) {
 static void begin_function(Lowering *l, LLVMValueRef source) {
     Function *function = &l->function;
     function->code.count = function->blocks.count = function->edges.count = 0;
-    function->tables.count = function->types.count = 0;
+    function->tables.count = function->types.count = function->places.count = 0;
     function->constants.size = function->actions.size = function->filters.size = 0;
     function->frame = (struct Frame){0};
     function->has_loops = false;
@@ -230,9 +237,10 @@ const TakenBlock *lowering_taken_blocks(const Lowering *l, size_t *count) {
     return l->taken.items;
 }
 
-Lowering *lowering_create(const Map *symbols) {
+Lowering *lowering_create(const Map *symbols, bool notes_places) {
     Lowering *l = mem_alloc(1, sizeof(*l));
     l->symbols = symbols;
+    l->notes_places = notes_places;
     for (Reg id = 0; id < FIRST_VIRTUAL; id++)
         reg_add(l, (Register){.home = id < RAX ? HOME_NUMBER : HOME_REGISTER,
                               .xmm = id >= XMM0,
@@ -244,26 +252,13 @@ Lowering *lowering_create(const Map *symbols) {
 void lowering_destroy(Lowering *l) {
     const Function *function = &l->function;
     void *arrays[] = {
-        function->code.items,
-        function->regs.items,
-        function->blocks.items,
-        function->edges.items,
-        function->labels.items,
-        function->constants.data,
-        function->tables.items,
-        function->actions.data,
-        function->filters.data,
-        function->types.items,
-        l->slots,
-        l->parts.items,
-        l->shapes.slots,
-        l->attributes.slots,
-        l->attribute_kinds.slots,
-        l->nodes.items,
-        l->edges.items,
-        l->order.items,
-        l->stack.items,
-        l->taken.items,
+        function->code.items,     function->regs.items,   function->blocks.items,
+        function->edges.items,    function->labels.items, function->constants.data,
+        function->tables.items,   function->actions.data, function->filters.data,
+        function->types.items,    function->places.items, l->slots,
+        l->parts.items,           l->shapes.slots,        l->attributes.slots,
+        l->attribute_kinds.slots, l->nodes.items,         l->edges.items,
+        l->order.items,           l->stack.items,         l->taken.items,
         l->cases.items,
 
         l->arguments.items,

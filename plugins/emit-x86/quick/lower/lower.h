@@ -35,7 +35,7 @@ bool features_allow_quick(const char *features);
 
 typedef struct Lowering Lowering;
 
-Lowering *lowering_create(const Map *symbols);
+Lowering *lowering_create(const Map *symbols, bool notes_places);
 void lowering_destroy(Lowering *lowering);
 /* The result lasts until the next call. NULL, with the refusal filled in, if the function has
  * anything that is not understood. */

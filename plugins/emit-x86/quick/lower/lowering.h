@@ -161,6 +161,7 @@ struct Lowering {
 
     /* For the whole module. */
     const Map *symbols;
+    bool notes_places;
     Pool pool;
     Map shapes, attributes, attribute_kinds;
     const Shape *integers[129], *floats[2], *x87, *quad;

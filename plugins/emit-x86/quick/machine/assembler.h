@@ -10,7 +10,7 @@
 /* A block's bytes. Offsets count from the start of all blocks' bytes, but for `offset`. */
 typedef struct {
     uint32_t start, end;
-    uint32_t first_fixup, end_fixup;
+    uint32_t first_fixup, end_fixup, first_place, end_place;
     uint32_t epilogue;             /* where it begins, or NOWHERE */
     uint32_t call_start, call_end; /* of the call that unwinds, if `call_end` is not 0 */
 
@@ -36,6 +36,8 @@ struct Assembler {
     VEC(Piece) pieces;
     Numbers order;
     Buffer call_sites;
+    SourcePlaces places;
+    size_t places_passed; /* of the function's */
 
     FrameCode prologue, epilogue;
     Reg frame_base;

@@ -465,11 +465,24 @@ static void encode_instruction(Assembler *assembler, Ins *ins, Piece *piece) {
         store(assembler, d, rm.base);
 }
 
+/* Notes that the next bytes come from the same place as instruction `at`. */
+static void note_place(Assembler *assembler, uint32_t at) {
+    const SourcePlaces *known = &assembler->function->places;
+    while (assembler->places_passed < known->count &&
+           known->items[assembler->places_passed].from <= at)
+        assembler->places_passed++;
+    if (assembler->places_passed)
+        *APPEND(assembler->places) =
+            (SourcePlace){position(assembler), known->items[assembler->places_passed - 1].location};
+}
+
 void block_encode(Assembler *assembler, const Block *block, Piece *piece) {
     Encoder *encoder = &assembler->encoder;
     *piece = (Piece){.start = position(assembler),
                      .first_fixup = (uint32_t)encoder->fixups.count,
+                     .first_place = (uint32_t)assembler->places.count,
                      .epilogue = NOWHERE};
+    bool has_places = assembler->function->places.count > 0;
     for (uint32_t at = block->first; at < block->end; at++) {
         Ins *ins = &assembler->function->code.items[at];
         if (op_info[ins->op].form == FORM_NONE)
@@ -479,8 +492,14 @@ void block_encode(Assembler *assembler, const Block *block, Piece *piece) {
             encoder->start = mem_reserve(encoder->start, &assembler->capacity, used + ROOM, 1);
             encoder->at = encoder->start + used;
         }
+        if (has_places)
+            note_place(assembler, at);
         encode_instruction(assembler, ins, piece);
     }
+    /* For its jump. The next block's own places start after its label. */
+    if (has_places)
+        note_place(assembler, block->end);
+    piece->end_place = (uint32_t)assembler->places.count;
     piece->end = position(assembler);
     piece->end_fixup = (uint32_t)encoder->fixups.count;
 }

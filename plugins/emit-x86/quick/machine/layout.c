@@ -23,6 +23,7 @@ void assembler_destroy(Assembler *assembler) {
     free(assembler->pieces.items);
     free(assembler->order.items);
     free(assembler->call_sites.data);
+    free(assembler->places.items);
     free(assembler);
 }
 
@@ -182,6 +183,11 @@ static void write_piece(const Assembler *assembler, const Piece *piece, Encoder 
         uint32_t distance = assembler_label_offset(assembler, fixup.label) - (fixup.offset + 4);
         memcpy(out->start + fixup.offset, &distance, sizeof(distance));
     }
+    for (uint32_t i = piece->first_place; i < piece->end_place; i++) {
+        SourcePlace place = assembler->places.items[i];
+        place.from += piece->offset - piece->start;
+        *APPEND(output->places) = place;
+    }
     if (piece->branch != NOWHERE)
         write_jump(out,
                    piece->short_branch ? 0x70 + piece->condition
@@ -227,7 +233,7 @@ static void order_blocks(Assembler *assembler) {
 Assembled function_assemble(Assembler *assembler, Function *function, Output *output) {
     assembler->function = function;
     assembler->encoder.at = assembler->encoder.start;
-    assembler->encoder.fixups.count = 0;
+    assembler->encoder.fixups.count = assembler->places.count = assembler->places_passed = 0;
     frame_plan(assembler);
     RESERVE(assembler->pieces, function->blocks.count);
     for (uint32_t i = 0; i < function->blocks.count; i++) {
@@ -244,6 +250,7 @@ Assembled function_assemble(Assembler *assembler, Function *function, Output *ou
     }
     result.code = (Span){output->bytes.count, assign_offsets(assembler, false)};
     result.fixups.start = output->fixups.count;
+    result.places.start = output->places.count;
 
     RESERVE(output->bytes, result.code.start + result.code.count + SLACK);
     Encoder out = {.start = output->bytes.items + result.code.start};
@@ -253,6 +260,7 @@ Assembled function_assemble(Assembler *assembler, Function *function, Output *ou
         write_piece(assembler, &assembler->pieces.items[assembler->order.items[i]], &out, output);
     output->bytes.count += result.code.count;
     result.fixups.count = (uint32_t)(output->fixups.count - result.fixups.start);
+    result.places.count = (uint32_t)(output->places.count - result.places.start);
 
     fill_jump_tables(assembler);
     result.constants = output_add(output, function->constants.data, function->constants.size);

@@ -142,6 +142,14 @@ typedef struct {
     uint32_t offset, count; /* in the constants; the entries are labels until the layout */
 } JumpTable;
 
+/* From an instruction or an offset on, the code comes from this place in the source. */
+typedef struct {
+    uint32_t from;
+    void *location;
+} SourcePlace;
+
+typedef VEC(SourcePlace) SourcePlaces;
+
 typedef struct {
     VEC(Ins) code;
     VEC(Register) regs;
@@ -150,6 +158,7 @@ typedef struct {
     Numbers labels; /* to blocks */
     Buffer constants;
     VEC(JumpTable) tables;
+    SourcePlaces places;
 
     /* The exception tables, but for the call sites. A type is a symbol, or 0 for any. */
     Buffer actions, filters;
@@ -231,6 +240,7 @@ typedef struct {
     VEC(uint8_t) bytes;
     Fixups fixups;
     Numbers numbers;
+    SourcePlaces places;
 } Output;
 
 typedef struct {
@@ -241,7 +251,7 @@ typedef struct {
 /* One function in an Output. */
 typedef struct {
     Span code, constants, frame_rules, exceptions; /* bytes */
-    Span fixups;
+    Span fixups, places;
     Span types;         /* numbers: the symbols for the type table, in the table's order */
     uint32_t types_at;  /* where that table is in `exceptions` */
     uint32_t alignment; /* that its loops count on */

@@ -1,5 +1,6 @@
 """How to launch each kernel in bench/kernels. The benchmarks and the tests share this."""
 
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,6 +79,8 @@ KERNELS = [
         (300, 1 << 17, 1 << 24),
     ),
 ]
+# Those that bench/kernels/built.c also makes.
+BUILT = ["saxpy", "reduce", "histogram", "collatz", "options"]
 
 
 def build_reference(folder: Path) -> Path:
@@ -85,6 +88,14 @@ def build_reference(folder: Path) -> Path:
     words: list[str | Path] = ["cc", "-O2", "-shared", "-fPIC", SOURCES / "reference.c"]
     subprocess.run([*words, "-o", library, "-lm"], check=True)
     return library
+
+
+def assemble(ptx: Path, arch: str) -> tuple[int, int]:
+    """The registers that ptxas gives a kernel, and the bytes that it spills."""
+    words: list[str | Path] = ["ptxas", "-v", "-arch", arch, ptx, "-o", ptx.with_suffix(".cubin")]
+    said = subprocess.run(words, check=True, capture_output=True, text=True).stderr
+    registers = max(map(int, re.findall(r"Used (\d+) registers", said)))
+    return registers, sum(map(int, re.findall(r"(\d+) bytes spill", said)))
 
 
 def best_times(launcher: Path, module: Path, options: list[str], work: Path) -> tuple[float, float]:

@@ -123,7 +123,8 @@ static MtlcStatus emit_ptx_run(const MtlcHost *host, MtlcModule *module) {
     LLVMModuleRef ir = host->module_data(module);
     unsigned version =
         strtoul(host->setting(host, MTLC_SETTING_FEATURES) + strlen("+ptx"), NULL, 10);
-    if (!gpu_lower(host, ir) || !ptx_check_limits(host, ir, version))
+    if (!gpu_lower(host, ir) || (host->option_bool(host, "tune") && !ptx_tune(host, ir)) ||
+        !ptx_check_limits(host, ir, version))
         return MTLC_FAILED;
 
     Pool pool = {0};
@@ -165,6 +166,10 @@ static const MtlcOption options[] = {
      .choices = "auto ptx cubin",
      .fallback = "auto",
      .help = "'auto' is a cubin, made by ptxas, if the output ends in .cubin, and PTX otherwise."},
+    {.name = "tune",
+     .type = MTLC_OPTION_BOOL,
+     .fallback = "true",
+     .help = "Unroll inner loops and copy 16 bytes at a time, as nvcc does."},
     {0},
 };
 

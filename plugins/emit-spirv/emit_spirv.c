@@ -7,10 +7,6 @@
 #include <spirv-tools/libspirv.h>
 #include <string.h>
 
-enum { HEADER_WORDS = 5, OP_CAPABILITY = 17, OP_CONSTANT_NULL = 46, OP_DECORATE = 71 };
-enum { DECORATION_LINKAGE = 41, LINKAGE_IMPORT = 1 };
-enum { CAN_FLOAT16_BUFFER = 8, CAN_FLOAT16 = 9, CAN_INT64_ATOMICS = 12, CAN_GROUPS = 18 };
-
 /* What must be known of a module before the back end changes it. */
 typedef struct {
     Strings refusals; /* each function that is only declared, and then how to refuse it */
@@ -31,41 +27,13 @@ static MtlcStatus emit_spirv_plan(const MtlcHost *host) {
                : MTLC_FAILED;
 }
 
-/* The back end asks for arithmetic in half even where half is only loaded and stored. Returns
- * whether the module needs an extension to OpenCL 1.2. */
-static bool settle_capabilities(uint32_t *words, size_t count, const Survey *survey) {
-    bool extended = false;
-    for (size_t at = HEADER_WORDS; at + 1 < count && (words[at] & 0xffff) == OP_CAPABILITY; at += 2) {
-        uint32_t *can = &words[at + 1];
-        if (*can == CAN_FLOAT16 && !survey->computes_in_half)
-            *can = CAN_FLOAT16_BUFFER;
-        extended |= *can == CAN_FLOAT16 || *can == CAN_INT64_ATOMICS || *can == CAN_GROUPS;
-    }
-    return extended;
-}
-
-/* The back end gives the null event a stray operand each further time that it is used. Returns the
- * new count. */
-static size_t trim_null_constants(uint32_t *words, size_t count) {
-    enum { NULL_WORDS = 3 };
-    size_t kept = HEADER_WORDS;
-    for (size_t at = HEADER_WORDS, length; at < count; at += length) {
-        length = words[at] >> 16;
-        if ((words[at] & 0xffff) == OP_CONSTANT_NULL)
-            words[at] = NULL_WORDS << 16 | OP_CONSTANT_NULL;
-        size_t wanted = words[at] >> 16;
-        memmove(&words[kept], &words[at], wanted * sizeof(*words));
-        kept += wanted;
-    }
-    return kept;
-}
-
 /* The validator's rules for OpenCL 1.2 allow no extension, and later SPIR-V is one. */
 static spv_target_env environment(int minor_version, bool is_plain_opencl_1_2) {
     static const spv_target_env universal[] = {
         SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2, SPV_ENV_UNIVERSAL_1_3,
         SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5, SPV_ENV_UNIVERSAL_1_6};
-    return minor_version == 0 && is_plain_opencl_1_2 ? SPV_ENV_OPENCL_1_2 : universal[minor_version];
+    return minor_version == 0 && is_plain_opencl_1_2 ? SPV_ENV_OPENCL_1_2
+                                                     : universal[minor_version];
 }
 
 /* Only the back end knows which functions are OpenCL's, and it changes the module as it goes. So
@@ -83,34 +51,24 @@ static Strings word_refusals(Pool *pool, LLVMModuleRef ir) {
     return pairs;
 }
 
-static bool check_imports(const MtlcHost *host, const uint32_t *words, size_t count,
-                          const Strings *refusals) {
-    for (size_t at = HEADER_WORDS, length; at < count; at += length) {
-        length = words[at] >> 16;
-        if ((words[at] & 0xffff) != OP_DECORATE || words[at + 2] != DECORATION_LINKAGE ||
-            words[at + length - 1] != LINKAGE_IMPORT)
-            continue;
-        const char *name = (const char *)&words[at + 3];
-        for (size_t i = 0; i < refusals->count; i += 2) {
-            if (text_equals(refusals->items[i], name)) {
-                host->error(host,
-                            "%s is not defined for the device, and SPIR-V has no such built-in",
-                            refusals->items[i + 1]);
-                return false;
-            }
+static bool check_imports(const MtlcHost *host, const Binary *binary, const Strings *refusals) {
+    for (size_t i = 0; i < refusals->count; i += 2) {
+        if (list_contains(binary->imports.items, refusals->items[i])) {
+            host->error(host, "%s is not defined for the device, and SPIR-V has no such built-in",
+                        refusals->items[i + 1]);
+            return false;
         }
     }
     return true;
 }
 
 static bool validate_and_emit(const MtlcHost *host, MtlcBytes bytes, const Survey *survey) {
-    size_t count = bytes.size / sizeof(uint32_t);
-    uint32_t *words = memcpy(mem_alloc(count + 1, sizeof(*words)), bytes.data, bytes.size);
-    count = trim_null_constants(words, count);
+    Binary binary = spirv_repair(bytes, survey->computes_in_half);
+    const uint32_t *words = binary.words.items;
+    size_t count = binary.words.count;
     bytes = (MtlcBytes){(const char *)words, count * sizeof(*words)};
-    bool extended = settle_capabilities(words, count, survey);
     spv_target_env env = environment(host->option_string(host, "version")[2] - '0',
-                                     survey->opencl < 200 && !extended);
+                                     survey->opencl < 200 && !binary.needs_extension);
     spv_context context = spvContextCreate(env);
     spv_diagnostic why = NULL;
     spv_text text = NULL;
@@ -118,7 +76,7 @@ static bool validate_and_emit(const MtlcHost *host, MtlcBytes bytes, const Surve
     if (!ok)
         host->error(host, "this module has no valid form in %s: %s", spvTargetEnvDescription(env),
                     why ? why->error : "");
-    ok = ok && check_imports(host, words, count, &survey->refusals);
+    ok = ok && check_imports(host, &binary, &survey->refusals);
     if (ok && wants_text(host)) {
         ok = spvBinaryToText(context, words, count,
                              SPV_BINARY_TO_TEXT_OPTION_INDENT |
@@ -133,7 +91,8 @@ static bool validate_and_emit(const MtlcHost *host, MtlcBytes bytes, const Surve
     spvTextDestroy(text);
     spvDiagnosticDestroy(why);
     spvContextDestroy(context);
-    free(words);
+    free(binary.words.items);
+    free(binary.imports.items);
     return ok;
 }
 
@@ -146,7 +105,8 @@ static MtlcStatus emit_spirv_run(const MtlcHost *host, MtlcModule *module) {
 
     Pool pool = {0};
     const char *version = host->option_string(host, "version");
-    Survey survey = {word_refusals(&pool, ir), spirv_computes_in_half(ir), gpu_opencl_version(host, ir)};
+    Survey survey = {word_refusals(&pool, ir), spirv_computes_in_half(ir),
+                     gpu_opencl_version(host, ir)};
     LLVMStripModuleDebugInfo(ir);
     pthread_mutex_lock(&back_end);
     /* At higher levels it runs passes that undo spirv_legalize. */

@@ -65,12 +65,31 @@ static bool check_types(const MtlcHost *host, LLVMModuleRef ir) {
 static bool check_variables(const MtlcHost *host, LLVMModuleRef ir) {
     for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global))
         if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_GLOBAL &&
-            !LLVMIsDeclaration(global) && !LLVMIsGlobalConstant(global) && gpu_opencl_version(host, ir) < 200)
+            !LLVMIsDeclaration(global) && !LLVMIsGlobalConstant(global) &&
+            gpu_opencl_version(host, ir) < 200)
             return gpu_refuse(host, global,
                               "OpenCL 1.2 has no global variables that change, such as '%s'; pass "
                               "a buffer, or set 'opencl' to 2.0",
                               ir_name(global));
     return true;
+}
+
+static bool resizes(LLVMValueRef value) {
+    return (LLVMIsATruncInst(value) || LLVMIsAZExtInst(value) || LLVMIsASExtInst(value));
+}
+
+/* The back end merges two such casts in a row, and gets the width of the result wrong. */
+static void separate_casts(LLVMBuilderRef builder, LLVMModuleRef ir) {
+    Values all = gpu_instructions(ir);
+    for (size_t i = 0; i < all.count; i++) {
+        LLVMValueRef inner = resizes(all.items[i]) ? LLVMGetOperand(all.items[i], 0) : NULL;
+        if (!resizes(inner))
+            continue;
+        gpu_build_before(builder, all.items[i]);
+        LLVMSetOperand(all.items[i], 0,
+                       LLVMBuildOr(builder, inner, LLVMConstNull(LLVMTypeOf(inner)), ""));
+    }
+    free(all.items);
 }
 
 bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
@@ -86,6 +105,7 @@ bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
         ok = gpu_run_passes(host, ir, "function(lower-switch)");
         spirv_widen_integers(builder, ir);
     }
+    separate_casts(builder, ir);
     LLVMDisposeBuilder(builder);
     return ok && gpu_run_passes(host, ir, "function(unreachableblockelim,adce),globaldce") &&
            check_types(host, ir) && check_variables(host, ir) && gpu_check_intrinsics(host, ir, "");

@@ -314,10 +314,26 @@ static LLVMValueRef scale_vector(const Site *site, Pool *pool) {
     unsigned lanes = lanes_of(site->type);
     LLVMValueRef args[] = {site->a, LLVMGetPoison(LLVMVectorType(LLVMTypeOf(site->b), lanes))};
     for (unsigned lane = 0; lane < lanes; lane++)
-        args[1] = LLVMBuildInsertElement(site->builder, args[1], site->b, lane_index(site, lane), "");
+        args[1] =
+            LLVMBuildInsertElement(site->builder, args[1], site->b, lane_index(site, lane), "");
     const char *name = ir_name(gpu_callee(site->old));
-    return gpu_call(site->builder, pool_printf(pool, "%.*sDv%u_i", (int)strlen(name) - 1, name, lanes),
+    return gpu_call(site->builder,
+                    pool_printf(pool, "%.*sDv%u_i", (int)strlen(name) - 1, name, lanes),
                     site->result, args, 2);
+}
+
+#define PLAIN_COPY "_Z21async_work_group_copy"
+#define COPY_END "m9ocl_event"
+
+/* The back end would give the copy a stride of 32 bits, where a size_t is needed. */
+static LLVMValueRef copy_with_stride(const Site *site, Pool *pool) {
+    const char *pointers = ir_name(gpu_callee(site->old)) + strlen(PLAIN_COPY);
+    LLVMValueRef args[] = {site->a, site->b, site->c, LLVMConstInt(LLVMTypeOf(site->c), 1, false),
+                           LLVMGetOperand(site->old, 3)};
+    return gpu_call(site->builder,
+                    pool_printf(pool, "_Z29async_work_group_strided_copy%.*sm" COPY_END,
+                                (int)(strlen(pointers) - strlen(COPY_END)), pointers),
+                    site->result, args, COUNT_OF(args));
 }
 
 /* Kernels count on mem_fence to reach other groups, so it has the device's scope. */
@@ -345,6 +361,8 @@ static LLVMValueRef rewrite_intrinsic(const Site *site, Pool *pool) {
         point_at_characters(site);
     if (text_starts_with(name, "_Z5ldexpDv") && LLVMTypeOf(site->b) == lane_of(LLVMTypeOf(site->b)))
         return scale_vector(site, pool);
+    if (text_starts_with(name, PLAIN_COPY) && text_ends_with(name, COPY_END))
+        return copy_with_stride(site, pool);
     if (words_contain("_Z9mem_fencej _Z14read_mem_fencej _Z15write_mem_fencej", name))
         return fence(site);
     if (!text_starts_with(name, "llvm."))

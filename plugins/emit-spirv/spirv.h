@@ -15,4 +15,14 @@ void spirv_rewrite(LLVMBuilderRef builder, LLVMModuleRef ir);
 void spirv_widen_integers(LLVMBuilderRef builder, LLVMModuleRef ir);
 bool type_is_odd_integer(LLVMTypeRef type);
 
+/* free() the items of both arrays. */
+typedef struct {
+    VEC(uint32_t) words;
+    Strings imports;      /* ends with NULL, and points into the bytes that were repaired */
+    bool needs_extension; /* to OpenCL 1.2 */
+} Binary;
+
+/* Puts right what the back end is known to write wrongly. */
+Binary spirv_repair(MtlcBytes bytes, bool computes_in_half);
+
 #endif

@@ -95,14 +95,14 @@ bool dialect_add_flags(const MtlcHost *host, Pool *pool, Dialect dialect, String
     const char *features = host->setting(host, MTLC_SETTING_FEATURES);
     const char *opencl = host->setting(host, SETTING_OPENCL);
     bool ptx = gpu_target_is_ptx(target) || dialect > DIALECT_OPENCL;
-    if (dialect == DIALECT_HOST && !ptx)
+    if (dialect == DIALECT_HOST && !ptx && !gpu_target_is_spirv(target))
         return false;
+    if (dialect == DIALECT_HOST)
+        add_words(pool, words, "-ffreestanding -nostdlibinc");
     if (dialect > DIALECT_OPENCL)
         add_cuda(host, pool, dialect, words);
     else if (ptx)
-        add_words(
-            pool, words,
-            pool_printf(pool, "-emit-llvm -nogpulib -march=%s", arch_of(host)));
+        add_words(pool, words, pool_printf(pool, "-emit-llvm -nogpulib -march=%s", arch_of(host)));
     else
         add_words(pool, words, target ? "-emit-llvm" : "-emit-llvm --target=" SPIRV_TRIPLE);
     if (ptx && features)

@@ -33,8 +33,14 @@ static bool check_declaration(Lowering *lowering, LLVMValueRef function) {
             "'%s' is defined only in CUDA's libdevice, which was not found; " CUDA_TOOLKIT_HINT,
             name);
     if (lowering->ptx && text_starts_with(name, "_Z") && !gpu_file_exists(host, LIBCLC))
+        return gpu_refuse(
+            host, function,
+            "'%s' is not defined; if it is math or part of OpenCL, it needs " LIBCLC_HINT,
+            gpu_source_name(&lowering->pool, function));
+    if (text_starts_with(name, "_Z") &&
+        LLVMGetNamedMetadataNumOperands(lowering->ir, "opencl.ocl.version"))
         return gpu_refuse(host, function,
-                          "'%s' is not defined; if it is math or part of OpenCL, it needs " LIBCLC_HINT,
+                          "'%s' is not defined for the device, and PTX has no such built-in",
                           gpu_source_name(&lowering->pool, function));
     return gpu_refuse(host, function,
                       "'%s' is not defined for the device, and a device cannot call the host",

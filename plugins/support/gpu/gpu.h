@@ -13,7 +13,13 @@
 #define SETTING_OPENCL "opencl"
 
 /* Address spaces. The two targets number the rest differently. */
-enum { SPACE_GLOBAL = 1, SPACE_WORKGROUP = 3, SPACE_PTX_CONSTANT = 4, SPACE_SPIRV_CONSTANT = 2, SPACE_SPIRV_GENERIC = 4 };
+enum {
+    SPACE_GLOBAL = 1,
+    SPACE_WORKGROUP = 3,
+    SPACE_PTX_CONSTANT = 4,
+    SPACE_SPIRV_CONSTANT = 2,
+    SPACE_SPIRV_GENERIC = 4
+};
 
 bool gpu_target_is_ptx(const char *triple);
 bool gpu_target_is_spirv(const char *triple);

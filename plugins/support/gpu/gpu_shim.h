@@ -3,6 +3,7 @@
 #define MTLC_GPU_SHIM_H
 
 #include <llvm-c/Types.h>
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,6 +15,18 @@ void shim_retype(LLVMValueRef value, LLVMTypeRef type);
 void shim_expand_constants(LLVMModuleRef module);
 /* Moves an instruction and all after it to a new block, which the old one jumps to. */
 LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
+typedef struct {
+    unsigned size;     /* in instructions */
+    unsigned trips;    /* 0 unless constant */
+    bool is_countable; /* before it starts */
+    bool is_plain;     /* innermost, with no barrier or shuffle in it */
+} ShimLoop;
+
+enum { UNROLL_AS_IT_IS = 0, UNROLL_NOT_AT_RUN_TIME = 1 };
+
+/* Marks each loop that has no pragma with what `choose` gives: one of the above, or how many times
+ * to unroll it. Returns whether any got such a count. */
+bool shim_mark_loops(LLVMModuleRef module, unsigned (*choose)(const ShimLoop *loop));
 /* The name of the source function that holds a location. Not NUL-terminated. */
 const char *shim_location_function(LLVMMetadataRef location, size_t *length);
 /* Gives `to` a copy of the subprogram of `from`, and returns it; NULL if there is none. */

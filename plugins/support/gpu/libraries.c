@@ -99,7 +99,8 @@ static bool link_round(Lowering *lowering) {
     const char *own = gpu_data_path(&lowering->pool, "ptx.ll");
     if (calls_undefined(ir, "_") && !library_link(lowering, own))
         return false;
-    if (calls_undefined(ir, "_Z") && gpu_file_exists(lowering->host, LIBCLC) && !library_link(lowering, LIBCLC))
+    if (calls_undefined(ir, "_Z") && gpu_file_exists(lowering->host, LIBCLC) &&
+        !library_link(lowering, LIBCLC))
         return false;
     /* libclc's copies between memories call the work-item functions. */
     if (calls_undefined(ir, "_Z") && !library_link(lowering, own))
@@ -115,7 +116,8 @@ static bool link_round(Lowering *lowering) {
 
 /* Clang declares these as empty objects, and some uses take their address. */
 static void define_index_variables(Lowering *lowering) {
-    for (const char **name = pool_split(&lowering->pool, "threadIdx blockIdx blockDim gridDim", " ");
+    for (const char **name =
+             pool_split(&lowering->pool, "threadIdx blockIdx blockDim gridDim", " ");
          *name; name++) {
         LLVMValueRef variable = LLVMGetNamedGlobal(lowering->ir, *name);
         if (variable && LLVMGetLinkage(variable) == LLVMExternalWeakLinkage) {

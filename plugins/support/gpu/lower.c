@@ -1,4 +1,5 @@
 /* The order of lowering, and the small tools that its steps and the emitters share. */
+#include "gpu_shim.h"
 #include "lowering.h"
 #include "shim.h"
 
@@ -194,9 +195,11 @@ bool gpu_plan(const MtlcHost *host, const char *triple) {
 }
 
 /* Keeps out of SPIR-V two things that OpenCL 1.2 lacks: the generic space, through which clang
- * makes every null pointer, and the tables in global memory that the optimizer makes of switches. */
+ * makes every null pointer, and the tables in global memory that the optimizer makes of switches.
+ */
 static void keep_to_opencl_1_2(Lowering *lowering) {
-    LLVMValueRef null = LLVMConstNull(LLVMPointerTypeInContext(lowering->context, SPACE_SPIRV_GENERIC));
+    LLVMValueRef null =
+        LLVMConstNull(LLVMPointerTypeInContext(lowering->context, SPACE_SPIRV_GENERIC));
     for (unsigned space = 0; space < SPACE_SPIRV_GENERIC; space++) {
         LLVMTypeRef type = LLVMPointerTypeInContext(lowering->context, space);
         LLVMValueRef cast = LLVMConstAddrSpaceCast(null, type);
@@ -209,6 +212,12 @@ static void keep_to_opencl_1_2(Lowering *lowering) {
             LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true");
 }
 
+/* emit-ptx unrolls such loops itself, and could not tell which of them had been unrolled before. */
+static unsigned leave_to_emitter(const ShimLoop *loop) {
+    (void)loop;
+    return UNROLL_NOT_AT_RUN_TIME;
+}
+
 static bool lower(Lowering *lowering) {
     const MtlcHost *host = lowering->host;
     if (!lowering->ptx)
@@ -218,6 +227,8 @@ static bool lower(Lowering *lowering) {
         !device_check(lowering))
         return false;
     atomics_lower(lowering);
+    if (lowering->ptx)
+        shim_mark_loops(lowering->ir, leave_to_emitter);
     if (lowering->has_vague_pointers)
         return spaces_resolve(lowering);
     return gpu_run_passes(host, lowering->ir, "always-inline,globaldce");
@@ -234,10 +245,10 @@ bool gpu_lower(const MtlcHost *host, LLVMModuleRef ir) {
         .ptx = gpu_target_is_ptx(LLVMGetTarget(ir)),
     };
     if (lowering.ptx)
-        lowering.libdevice = cuda_toolkit_file(host, &lowering.pool, "nvvm/libdevice/libdevice.10.bc");
+        lowering.libdevice =
+            cuda_toolkit_file(host, &lowering.pool, "nvvm/libdevice/libdevice.10.bc");
     bool ok = lower(&lowering);
     LLVMDisposeBuilder(lowering.builder);
     pool_destroy(&lowering.pool);
     return ok;
 }
-

@@ -7,6 +7,7 @@
 
 #define LIBCLC "/usr/lib/clc/nvptx64--.bc"
 #define LIBCLC_HINT LIBCLC ", from the package libclc-22"
+#define KEPT_POINTER_RULE "only a pointer into a buffer can be kept in memory"
 
 typedef struct {
     const MtlcHost *host;
@@ -31,6 +32,7 @@ bool libraries_link(Lowering *lowering);
 bool device_check(Lowering *lowering);
 void atomics_lower(Lowering *lowering);
 bool spaces_resolve(Lowering *lowering);
+bool variables_move(Lowering *lowering);
 
 void function_make_private(const Lowering *lowering, LLVMValueRef function);
 /* OpenCL gives the host no way to reach a variable, so one that no kernel writes is a constant. */

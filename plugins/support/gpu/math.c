@@ -96,11 +96,12 @@ static void call_intrinsic(Lowering *lowering, LLVMValueRef old, const struct In
     LLVMValueRef args[3];
     for (unsigned i = 0; i < row->arity; i++)
         args[i] = LLVMGetOperand(old, i);
-    bool single = LLVMGetTypeKind(LLVMTypeOf(old)) == LLVMFloatTypeKind;
-    const char *name =
-        pool_printf(&lowering->pool, "llvm.%s.f%d", row->intrinsic, single ? 32 : 64);
+    LLVMTypeRef type = LLVMTypeOf(old);
+    const char *name = pool_printf(&lowering->pool, "llvm.%s", row->intrinsic);
+    LLVMValueRef function = LLVMGetIntrinsicDeclaration(
+        lowering->ir, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
     gpu_build_before(lowering->builder, old);
-    LLVMValueRef call = gpu_call(lowering->builder, name, LLVMTypeOf(old), args, row->arity);
+    LLVMValueRef call = gpu_call(lowering->builder, ir_name(function), type, args, row->arity);
     LLVMSetFastMathFlags(call, LLVMGetFastMathFlags(old));
     gpu_replace(old, call);
 }
@@ -123,8 +124,7 @@ static bool lower_call(Lowering *lowering, LLVMValueRef call, LLVMValueRef funct
         call_library(lowering, call, name, count);
         return true;
     }
-    if (LLVMGetIntrinsicID(function) || type != lane_type(type) ||
-        LLVMGetTypeKind(type) == LLVMHalfTypeKind)
+    if (LLVMGetIntrinsicID(function))
         return false;
     for (size_t i = 0; i < COUNT_OF(instructions); i++) {
         if (text_equals(name, instructions[i].name) && count == instructions[i].arity) {

@@ -93,7 +93,7 @@ static const char *fault_of(const Solver *solver, LLVMValueRef instruction) {
         return "these pointers are into different kinds of memory";
     if (opcode == LLVMStore && is_vague(lowering, LLVMGetOperand(instruction, 0)) &&
         meet(space_of(solver, LLVMGetOperand(instruction, 0)), SPACE_GLOBAL) == MIXED)
-        return "only a pointer into a buffer can be kept in memory";
+        return KEPT_POINTER_RULE;
     bool opaque = opcode == LLVMInsertValue || opcode == LLVMInsertElement || opcode == LLVMRet ||
                   opcode == LLVMExtractValue || opcode == LLVMExtractElement ||
                   opcode == LLVMAtomicCmpXchg || (opcode == LLVMCall && !is_copy(instruction));
@@ -202,32 +202,6 @@ static void apply(const Solver *solver, const Values *all) {
     free(copies.items);
 }
 
-static bool holds_address(LLVMValueRef constant) {
-    for (int i = 0; !LLVMIsAGlobalValue(constant) && i < LLVMGetNumOperands(constant); i++)
-        if (holds_address(LLVMGetOperand(constant, i)))
-            return true;
-    return LLVMIsAGlobalValue(constant) != NULL;
-}
-
-static bool move_variable(Lowering *lowering, LLVMValueRef old) {
-    if (holds_address(LLVMGetInitializer(old)))
-        return gpu_refuse(lowering->host, old,
-                          "only a pointer into a buffer can be kept in memory");
-    bool constant = LLVMIsGlobalConstant(old);
-    const char *name = pool_printf(&lowering->pool, "%s", ir_name(old));
-    LLVMSetValueName2(old, "", 0);
-    LLVMValueRef moved = LLVMAddGlobalInAddressSpace(
-        lowering->ir, LLVMGlobalGetValueType(old), name,
-        constant && !lowering->ptx ? SPACE_SPIRV_CONSTANT : SPACE_GLOBAL);
-    LLVMSetInitializer(moved, LLVMGetInitializer(old));
-    LLVMSetGlobalConstant(moved, constant);
-    LLVMSetLinkage(moved, LLVMInternalLinkage);
-    LLVMSetAlignment(moved, LLVMGetAlignment(old));
-    LLVMReplaceAllUsesWith(old, LLVMConstAddrSpaceCast(moved, LLVMTypeOf(old)));
-    LLVMDeleteGlobal(old);
-    return true;
-}
-
 static bool passes_vague_pointers(const Lowering *lowering, LLVMValueRef function) {
     for (LLVMValueRef param = LLVMGetFirstParam(function); param; param = LLVMGetNextParam(param))
         if (is_vague(lowering, param))
@@ -248,13 +222,7 @@ static bool expose_pointers(Lowering *lowering) {
     if (!gpu_run_passes(lowering->host, lowering->ir,
                         "always-inline,function(sroa),globalopt,globaldce"))
         return false;
-    Values globals = ir_globals(lowering->ir);
-    bool ok = true;
-    for (size_t i = 0; ok && i < globals.count; i++)
-        if (LLVMIsAGlobalVariable(globals.items[i]) && ir_is_local(globals.items[i]) &&
-            is_vague(lowering, globals.items[i]))
-            ok = move_variable(lowering, globals.items[i]);
-    free(globals.items);
+    bool ok = variables_move(lowering);
     shim_expand_constants(lowering->ir);
     return ok;
 }

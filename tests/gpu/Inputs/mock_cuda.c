@@ -103,8 +103,9 @@ int cuModuleGetFunction(Module **function, Module *module, const char *name) {
     for (const char *end = strchr(at, ')');
          (at = strstr(at + 1, ".param ")) && at < end && module->count < MAX_PARAMETERS;) {
         const char *stop = at + strcspn(at, "[,)");
-        module->sizes[module->count++] = *stop == '[' ? strtoul(stop + 1, NULL, 10)
-                                                      : strtoul(at + strlen(".param .u"), NULL, 10) / 8;
+        module->sizes[module->count++] = *stop == '['
+                                             ? strtoul(stop + 1, NULL, 10)
+                                             : strtoul(at + strlen(".param .u"), NULL, 10) / 8;
     }
     *function = module;
     return 0;
@@ -159,7 +160,8 @@ int cuEventElapsedTime(float *milliseconds, const float *start, const float *end
 int cuLaunchKernel(Module *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                    void *stream, unsigned char **args, void **extra) {
-    if (stream || extra || block_x * block_y * block_z > 1024 || (int)shared > function->shared_limit)
+    if (stream || extra || block_x * block_y * block_z > 1024 ||
+        (int)shared > function->shared_limit)
         return INVALID_VALUE;
     char *text = NULL;
     size_t length = 0;

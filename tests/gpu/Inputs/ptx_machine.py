@@ -12,16 +12,14 @@ import sys
 
 from ptx_values import FORMATS, TYPES, decoder, operation, width
 
-# A generic address is its window's number, shifted, plus an offset. The first is the device's memory.
+# A generic address is its window's number, shifted, plus an offset. Window 1 holds the buffers.
 WINDOW_SHIFT = 40
 WINDOWS = {"global": 2, "shared": 3, "local": 4, "const": 5, "param": 6}
 DECLARATION = re.compile(
     r"(\.extern )?(?:\.\w+ )*?\.(global|shared|local|const|param) (?:\.align \d+ )?\.(\w+) "
     r"(?:\.\w+ (?:\d+ )?)*([\w$]+)(?:\[(\d*)\])?(?: = \{?(.*?)\}?)?$"
 )
-FUNCTION = re.compile(
-    r"\.(?:entry|func) (?:\(([^)]*)\) ?)?([\w$]+) ?(?:\(([^)]*)\))?[^{};]*(;|\{)"
-)
+FUNCTION = re.compile(r"\.(?:entry|func) (?:\(([^)]*)\) ?)?([\w$]+) ?(?:\(([^)]*)\))?[^{};]*(;|\{)")
 
 
 def literal(text):
@@ -39,7 +37,9 @@ def declare(text, memories, symbols):
     memory += b"\xcd" * (-len(memory) % 128)
     symbols[name] = len(memory) + (WINDOWS[space] << WINDOW_SHIFT if space == "global" else 0)
     contents = b"".join(
-        (literal(value.strip()) % 256**size).to_bytes(size, "little")
+        ((symbols.get(value.strip()) or literal(value.strip())) % 256**size).to_bytes(
+            size, "little"
+        )
         for value in (values.split(",") if values else [])
     )
     filler = b"\0" if space in ("global", "const") else b"\xcd"
@@ -93,7 +93,11 @@ class Thread:
         if name == "vprintf":
             return self.printf(*(self.load("param", at, 8) for at in arguments[1:]))
         formals, code, labels = self.module.function(name)
-        values = {**self.module.symbols, **self.specials, **dict(zip(formals, arguments, strict=True))}
+        values = {
+            **self.module.symbols,
+            **self.specials,
+            **dict(zip(formals, arguments, strict=True)),
+        }
         at = 0
         while True:
             guard, wanted, step = code[at]
@@ -119,6 +123,8 @@ def reader(text):
     if text[0] in "-0123456789":
         constant = literal(text) % 2**64
         return lambda values: constant
+    if text[0] == "%" and text[-1].isdigit():
+        return lambda values: values.get(text, 0xCDCD)
     return lambda values: values[text]
 
 
@@ -154,7 +160,9 @@ def compile_atomic(words, operands, space, kind):
         "inc": lambda old, limit: 0 if old >= limit else old + 1,
         "dec": lambda old, limit: limit if old == 0 or old > limit else old - 1,
     }
-    name = next(word for word in words if word in (*special, "add", "min", "max", "and", "or", "xor"))
+    name = next(
+        word for word in words if word in (*special, "add", "min", "max", "and", "or", "xor")
+    )
     update = special.get(name) or operation([name, kind])
     target, address, *sources = operands[0], *map(reader, operands[1:])
 
@@ -175,9 +183,13 @@ def compile_shuffle(words, operands):
         lane, by, segment = thread.specials["%laneid"], distance(values) & 31, control(values) >> 8
         limit = lane & segment | control(values) & 31 & ~segment
         mode = words[2]
-        source = dict(up=lane - by, down=lane + by, bfly=lane ^ by, idx=lane & segment | by & ~segment)[mode]
+        source = dict(
+            up=lane - by, down=lane + by, bfly=lane ^ by, idx=lane & segment | by & ~segment
+        )[mode]
         inside = source >= limit if mode == "up" else source <= limit
-        values.update(zip([target, *flag], [lanes[source if inside else lane], int(inside)], strict=False))
+        values.update(
+            zip([target, *flag], [lanes[source if inside else lane], int(inside)], strict=False)
+        )
 
     return step
 
@@ -186,7 +198,9 @@ def compile_vote(words, operands):
     def step(thread, values):
         lanes = yield "warp", values[operands[1]]
         ballot = sum(vote << lane for lane, vote in lanes.items())
-        values[operands[0]] = dict(ballot=ballot, any=int(ballot != 0), all=int(all(lanes.values())))[words[2]]
+        values[operands[0]] = dict(
+            ballot=ballot, any=int(ballot != 0), all=int(all(lanes.values()))
+        )[words[2]]
 
     return step
 
@@ -199,9 +213,13 @@ def compile_pack(operands, kind):
 
     def step(thread, values):
         if packs:
-            values[operands[0]] = sum(read(values) % 2**bits << i * bits for i, read in enumerate(sources))
+            values[operands[0]] = sum(
+                read(values) % 2**bits << i * bits for i, read in enumerate(sources)
+            )
         else:
-            values.update({part: sources(values) >> i * bits & 2**bits - 1 for i, part in enumerate(parts)})
+            values.update(
+                {part: sources(values) >> i * bits & 2**bits - 1 for i, part in enumerate(parts)}
+            )
 
     return step
 
@@ -213,6 +231,10 @@ def compile_step(text):
     name = words[0]
     space = next((word.split("::")[0] for word in words if word.split("::")[0] in WINDOWS), None)
     kind = next((word for word in reversed(words) if word in TYPES), None)
+    if mnemonic == ".branchtargets":
+        return lambda thread, values: values.update(targets=operands)
+    if name == "brx":
+        return lambda thread, values: values["targets"][values[operands[0]]]
     if name == "":
         return lambda thread, values: declare(text, thread.memories, values) and None
     if name in ("bra", "ret", "exit"):
@@ -222,7 +244,9 @@ def compile_step(text):
     if name == "trap":
         return lambda thread, values: sys.exit("trap")
     if name in ("bar", "barrier"):
-        return lambda thread, values: (event for event in [("warp" if "warp" in words else "block", 0)])
+        return lambda thread, values: (
+            event for event in [("warp" if "warp" in words else "block", 0)]
+        )
     if name == "call":
         callee = next(operand for operand in operands if operand[0] != "(")
         passed = [name for operand in operands if operand[0] == "(" for name in names(operand)]
@@ -248,7 +272,9 @@ def compile_step(text):
 
 class Module:
     def __init__(self, text, memory):
-        text = re.sub(r"\s+", " ", re.sub(r"//.*|\.(version|target|address_size|loc|file)\b.*", "", text))
+        text = re.sub(
+            r"\s+", " ", re.sub(r"//.*|\.(version|target|address_size|loc|file)\b.*", "", text)
+        )
         self.memories = {1: memory} | {window: bytearray() for window in (2, 3, 5)}
         self.symbols, self.sources, self.compiled = {"WARP_SZ": 32}, {}, {}
         outside = ""
@@ -258,7 +284,12 @@ class Module:
             while depth:
                 end += re.search("[{}]", text[end:]).end()
                 depth += 1 if text[end - 1] == "{" else -1
-            formals = [part for group in (match[1], match[3]) for part in (group or "").split(",") if part.strip()]
+            formals = [
+                part
+                for group in (match[1], match[3])
+                for part in (group or "").split(",")
+                if part.strip()
+            ]
             self.sources[match[2]] = formals, text[match.end() : end - 1]
             text = text[end:]
         # Dynamic shared memory follows the rest.
@@ -275,10 +306,16 @@ class Module:
             for statement in body.split(";"):
                 prefix = re.match(r"([ {}]|[\w$]+:(?!:))*", statement)[0]
                 labels |= dict.fromkeys(re.findall(r"([\w$]+):", prefix), len(code))
-                negated, guard, text = re.match(r"(?:@(!?)(\S+) )?(.*)", statement[len(prefix) :]).groups()
+                negated, guard, text = re.match(
+                    r"(?:@(!?)(\S+) )?(.*)", statement[len(prefix) :]
+                ).groups()
                 if text and not text.startswith((".reg", ".pragma", ".shared")):
                     code.append((guard, int(not negated), compile_step(text.strip())))
-            self.compiled[name] = [DECLARATION.match(formal.strip())[4] for formal in formals], code, labels
+            self.compiled[name] = (
+                [DECLARATION.match(formal.strip())[4] for formal in formals],
+                code,
+                labels,
+            )
         return self.compiled[name]
 
 
@@ -314,7 +351,11 @@ def main(kernel, *words):
         shared, threads = module.memories[3] + b"\xcd" * dynamic, []
         for index, place in enumerate(points(sizes[3:])):
             registers = dict(ctaid=block, nctaid=sizes[:3], tid=place, ntid=sizes[3:])
-            specials = {f"%{name}.{axis}": n for name in registers for axis, n in zip("xyz", registers[name], strict=True)}
+            specials = {
+                f"%{name}.{axis}": n
+                for name in registers
+                for axis, n in zip("xyz", registers[name], strict=True)
+            }
             thread, addresses = Thread(module, shared, specials | {"%laneid": index % 32}), []
             for argument in words[9:]:
                 addresses.append(len(thread.memories[6]))

@@ -9,7 +9,9 @@ import operator
 import struct
 
 libm = ctypes.CDLL("libm.so.6")
-for name, count in dict(fma=3, sqrt=1, exp2=1, log2=1, sin=1, cos=1, tanh=1, fmin=2, fmax=2).items():
+for name, count in dict(
+    fma=3, sqrt=1, exp2=1, log2=1, sin=1, cos=1, tanh=1, fmin=2, fmax=2
+).items():
     getattr(libm, name).restype = ctypes.c_double
     getattr(libm, name).argtypes = [ctypes.c_double] * count
 

@@ -60,7 +60,7 @@ STATEMENTS = [
     "{{ Mixed m = {{{k}}}, n; m.b[{a} & 3] = {b}; n = m; {v} += n.b[1] + n.a + n.c[{c} & 1]; }}",
     "{{ Three t = ((global const Three *)in)[{a} & 15]; ((global Three *)out)[9] = shift(t); }}",
     "{{ uint w[12] = {{0}}; w[{a} % 12] = {b}; for (int j = 0; j < 12; j++) {v} += w[j] * j; }}",
-    "{{ uchar4 p = as_uchar4((uint){a}), q = p.wzyx + (uchar){k}; {v} ^= as_uint(p < q ? p : q); }}",
+    "{{ uchar4 p = as_uchar4((uint){a}), q = p.wzyx + (uchar){k}; {v} = as_uint(p < q ? p : q); }}",
     "{{ int4 p = as_int4((ulong2)(x, y)) > {k}; {v} += (p.x | p.y | p.z | p.w) ? 3 : {a}; }}",
     "{{ uint3 p = (uint3)((uint)x, (uint)y, {k}); p = p.zxy * p; {v} = p.x ^ p.z; }}",
     "{{ ulong t = {a}; {v} += poke(&t, {b}) + t; }}",
@@ -90,7 +90,9 @@ def fill(chance, templates, depth):
 
 def kernel(seed):
     chance = random.Random(seed)
-    body = "\n".join(fill(chance, STATEMENTS, 2) + " sum = sum * 31 + (x ^ y ^ z);" for _ in range(24))
+    body = "\n".join(
+        fill(chance, STATEMENTS, 2) + " sum = sum * 31 + (x ^ y ^ z);" for _ in range(24)
+    )
     return f"""{PREAMBLE}
 kernel void k(global const ulong *in, global ulong *out) {{
 size_t i = get_global_id(0);
@@ -119,7 +121,8 @@ def main(pipeline, first, count, *levels):
         source.write_text(kernel(seed))
         on_cpu = ["clang", "-w", "-O0", "-fPIC", "-Dk=on_cpu", "-c", source, "-o", "kernel.o"]
         subprocess.run(on_cpu, check=True)
-        subprocess.run("cc -shared -fPIC reference.c kernel.o -o reference.so".split(), check=True)
+        library = ["cc", "-shared", "-fPIC", "reference.c", "kernel.o", "-o", "reference.so"]
+        subprocess.run(library, check=True)
         for level in levels:
             module = f"{seed}-{level}.{pipeline}"
             words = ["mtlc-run", pipeline, source, "-o", module, "--set", f"level={level}"]

@@ -17,7 +17,13 @@ for i in range(COUNT):
 lines += [f"unless p top{i}" for i in reversed(range(DEPTH))]
 lines += ["label out", f"t = binary + v0 v{VARIABLES - 1} int64", "return t"]
 # An address that is known is mixed and stepped on, with nothing to stop the constants from nesting.
-lines += ["global g int8 0", "fn main int32", "g = ref g", "a = address g int8*", "h = cast a int64"]
+lines += [
+    "global g int8 0",
+    "fn main int32",
+    "g = ref g",
+    "a = address g int8*",
+    "h = cast a int64",
+]
 lines += ["h = binary + h h int64"] * 64 + ["a = binary + a 1 int8*"] * COUNT
 lines += [f"a = binary - a {COUNT} int8*", "store a 1 int8", "h = binary + h g int64"]
 lines += ["r = call f int64 h"]

@@ -198,9 +198,9 @@ static MtlcValue matrix(int size) {
     begin("main", 0);
     MtlcValue cells = number((long long)size * size), side = number(size);
     MtlcValue a = allocate((long long)size * size, real), total = local(word, number(0));
-    Loop fill = loop_begin(number(0), cells);
-    put(a, fill.index, mtlc_cast(fn, opk(fill.index, "%", 13), real), real);
-    loop_end(fill, number(1));
+    Loop cell = loop_begin(number(0), cells);
+    put(a, cell.index, mtlc_cast(fn, opk(cell.index, "%", 13), real), real);
+    loop_end(cell, number(1));
     Loop row = loop_begin(number(0), side), column = loop_begin(number(0), side);
     MtlcValue sum = local(real, mtlc_const_float(fn, real, 0));
     Loop k = loop_begin(number(0), side);
@@ -292,15 +292,40 @@ static MtlcValue collatz(int size) {
     return steps;
 }
 
-/* A reduction that a vectorizer would take. */
-static MtlcValue sums(int size) {
+/* The rest are loops that a vectorizer would take. */
+static MtlcValue reduce(int size, const MtlcType *type, int squares) {
     begin("main", 0);
-    MtlcValue items = allocate(4096, word), sum = local(word, number(1));
+    MtlcValue items = allocate(4096, type), sum = local(word, number(1));
     Loop round = loop_begin(number(0), number(size));
-    put(items, opk(round.index, "&", 4095), round.index, word);
+    put(items, opk(round.index, "&", 4095), opk(round.index, "&", 255), type);
     Loop i = loop_begin(number(0), number(4096));
-    update(sum, "+", get(items, i.index, word));
+    MtlcValue item = mtlc_cast(fn, get(items, i.index, type), word);
+    update(sum, "+",
+           squares ? op(item, "*", mtlc_cast(fn, get(items, i.index, type), word)) : item);
     loop_end(i, number(1));
+    loop_end(round, number(1));
+    return sum;
+}
+
+static MtlcValue sum64(int size) {
+    return reduce(size, word, 0);
+}
+
+static MtlcValue sum32(int size) {
+    return reduce(size, mtlc_type_scalar(MTLC_TYPE_INT32), 0);
+}
+
+static MtlcValue dot32(int size) {
+    return reduce(size, mtlc_type_scalar(MTLC_TYPE_INT32), 1);
+}
+
+static MtlcValue fill(int size) {
+    begin("main", 0);
+    MtlcValue items = allocate(4096, byte), sum = local(word, number(0));
+    Loop round = loop_begin(number(0), number(size)), i = loop_begin(number(0), number(4096));
+    put(items, i.index, round.index, byte);
+    loop_end(i, number(1));
+    update(sum, "+", get(items, opk(sum, "&", 4095), byte));
     loop_end(round, number(1));
     return sum;
 }
@@ -311,7 +336,8 @@ static const struct {
 } programs[] = {
     {"loops", loops},     {"branches", branches}, {"fibonacci", fibonacci}, {"sieve", sieve},
     {"matrix", matrix},   {"sort", sort},         {"histogram", histogram}, {"divisors", divisors},
-    {"collatz", collatz}, {"sums", sums},
+    {"collatz", collatz}, {"sum64", sum64},       {"sum32", sum32},         {"dot32", dot32},
+    {"fill", fill},
 };
 
 /* ---- Measuring ------------------------------------------------------------------------------ */

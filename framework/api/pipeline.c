@@ -130,10 +130,9 @@ MtlcBytes *pipeline_make_object(Job *job, MtlcModule *module) {
         return NULL;
     int level = emit_level(job, module);
     const Pair params[] = {{"level", levels[level].effort}, {0}};
-    bool has_lines = LLVMGetNamedMetadataNumOperands(module->ir, "llvm.dbg.cu") > 0;
-    const char *emitter = level <= 1 && !has_lines ? QUICK_EMITTER : "api/x86-llvm";
+    const char *emitter = level <= 1 ? QUICK_EMITTER : "api/x86-llvm";
     /* A copy would take longer than the quick back end does, and that only reads the module. */
-    if (level <= 1 && !has_lines && !module->foreign)
+    if (level <= 1 && !module->foreign)
         return run_in_place(job, module, emitter, params);
     return run_on(job, unit_copy_ir(module, false), emitter, levels[level].effort, false);
 }

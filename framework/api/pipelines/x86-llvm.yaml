@@ -1,4 +1,4 @@
-description: An x86-64 object at levels 2 and 3, or with source lines
+description: An x86-64 object at levels 2 and 3
 params: {level: O2}
 flags: [-c]
 stages:

@@ -77,7 +77,7 @@ static const char *identity_flaw(Pool *pool, const Weights *weights, const char 
 static const char *read_numbers(Pool *pool, Weights *weights, const char *data, size_t size) {
     const char *name = NULL, *crc = weights_note(weights, "crc32");
     json_t *tensor = NULL;
-    json_object_foreach(weights->header, name, tensor) {
+    json_object_foreach (weights->header, name, tensor) {
         const char *flaw = text_equals(name, METADATA) ? NULL : tensor_flaw(tensor, size);
         if (flaw)
             return pool_printf(pool, "the tensor '%s' %s", name, flaw);
@@ -144,7 +144,8 @@ const float *weights_tensor(Pool *pool, const Weights *weights, const char *name
     size_t rank = rows ? 2 : 1;
     if (rank_of(tensor) == rank && count_at(tensor, "shape", rank - 1) == columns &&
         (!rows || count_at(tensor, "shape", 0) == rows))
-        return weights->numbers + count_at(tensor, "data_offsets", 0) / sizeof(float);
+        return (const float *)((const char *)weights->numbers +
+                               count_at(tensor, "data_offsets", 0));
     if (!*why)
         *why = rows ? pool_printf(pool, "it has no tensor '%s' of %zu by %zu", name, rows, columns)
                     : pool_printf(pool, "it has no tensor '%s' of length %zu", name, columns);

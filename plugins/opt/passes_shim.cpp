@@ -115,7 +115,9 @@ LLVMErrorRef shim_run_passes(LLVMModuleRef module, const char *passes, LLVMTarge
 }
 
 char *shim_spell_passes(const char *passes, const PassOptions *options) {
-    PassBuilder builder;
+    /* Plugins expect there to be callbacks, as there are in opt. */
+    PassInstrumentationCallbacks callbacks;
+    PassBuilder builder(nullptr, PipelineTuningOptions(), std::nullopt, &callbacks);
     Error errors = Error::success();
     std::string text;
     raw_string_ostream stream(text);

@@ -65,6 +65,8 @@ template <typename Manager, typename Pass> void offer(PassBuilder &builder, Stri
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
     return {LLVM_PLUGIN_API_VERSION, "wrong", "1", [](PassBuilder &builder) {
+                builder.getPassInstrumentationCallbacks()->addClassToPassName(FlipAll::name(),
+                                                                              "flip-all");
                 offer<FunctionPassManager, Flip>(builder, "flip");
                 offer<ModulePassManager, FlipAll>(builder, "flip-all");
                 offer<FunctionPassManager, Trip<false>>(builder, "trip");

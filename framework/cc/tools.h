@@ -9,11 +9,11 @@
 #include "flags.h"
 #include "target.h"
 
-#define TOOLS(X)                                                                                   \
-    X(shim_expand_responses)                                                                       \
-    X(shim_each_argument)                                                                          \
-    X(shim_run_compiler) X(shim_flush) X(shim_driver_plan) X(driver_add_processor)                 \
-        X(target_initialize) X(path_is_linker_input)
+// clang-format off
+#define TOOLS(X) \
+    X(shim_expand_responses) X(shim_each_argument) X(shim_run_compiler) X(shim_flush) \
+    X(shim_driver_plan) X(driver_add_processor) X(target_initialize) X(path_is_linker_input)
+// clang-format on
 
 typedef struct {
 #define DECLARE(name) __typeof__(name) *(name);

@@ -76,6 +76,11 @@ typedef struct {
 
 #define MAP_ABSENT SIZE_MAX
 
+/* A hash as a key. Hashes that differ only in their lowest bit give the same one. */
+static inline const void *map_key_of(uint64_t hash) {
+    return (const void *)(uintptr_t)(hash | 1); // NOLINT(performance-no-int-to-ptr)
+}
+
 size_t map_get(const Map *map, const void *key);
 void map_put(Map *map, const void *key, size_t value);
 

@@ -4,7 +4,7 @@
 static MtlcStatus frontend_llvm_run(const MtlcHost *host, MtlcModule *module) {
     Buffer file = {0};
     MtlcBytes text;
-    LLVMModuleRef ir = source_read(host, module, &file, &text)
+    LLVMModuleRef ir = source_read(host, module, SIZE_MAX, &file, &text)
                            ? ir_load(host, text, host->module_name(module))
                            : NULL;
     free(file.data);

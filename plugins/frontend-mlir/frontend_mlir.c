@@ -6,7 +6,7 @@ static MtlcStatus frontend_mlir_run(const MtlcHost *host, MtlcModule *module) {
     Buffer file = {0};
     MtlcBytes text;
     MlirModule read = {NULL};
-    if (source_read(host, module, &file, &text))
+    if (source_read(host, module, SIZE_MAX, &file, &text))
         read = mlir_load(host, text, host->module_name(module),
                          host->option_bool(host, "allow_unregistered"));
     free(file.data);

@@ -13,6 +13,7 @@ static const struct {
 } readers[] = {
     {C_AND_CXX_ENDINGS " .cl .cu", "frontend-clang"},
     {".ll .bc", "frontend-llvm"},
+    {".ir", "frontend-tac lower-tac"},
     {".cir .CIR", "frontend-cir"},
     {".mlir .mlirbc", "frontend-mlir lower-mlir"},
 };

@@ -63,7 +63,7 @@ for letter in "AB":
     gives(ord(letter), "embed.c", flags=["-std=c23"])
     gives(ord(letter), "incbin.c")
 
-write("time.c", '#include <stdio.h>\n#define NOW __TIME__\nint main(void) { puts(NOW); }\n')
+write("time.c", "#include <stdio.h>\n#define NOW __TIME__\nint main(void) { puts(NOW); }\n")
 times = set()
 for _ in range(2):
     run("mtlc-run", "native", "time.c", "-o", "out")

@@ -19,7 +19,7 @@ static struct {
 
 static bool recall(Dependency *file) {
     pthread_mutex_lock(&remembered.lock);
-    size_t index = map_get(&remembered.by_stamp, digest_map_key(file->stamp));
+    size_t index = map_get(&remembered.by_stamp, map_key_of(file->stamp.low));
     bool found =
         index != MAP_ABSENT && digest_equals(remembered.files.items[index].stamp, file->stamp);
     if (found)
@@ -31,7 +31,7 @@ static bool recall(Dependency *file) {
 static void remember(const Dependency *file) {
     pthread_mutex_lock(&remembered.lock);
     if (remembered.files.count < MAX_REMEMBERED) {
-        map_put(&remembered.by_stamp, digest_map_key(file->stamp), remembered.files.count);
+        map_put(&remembered.by_stamp, map_key_of(file->stamp.low), remembered.files.count);
         VEC_PUSH(remembered.files, (Dependency){.value = file->value, .stamp = file->stamp});
     }
     pthread_mutex_unlock(&remembered.lock);

@@ -19,10 +19,6 @@ bool digest_equals(Digest a, Digest b) {
     return a.low == b.low && a.high == b.high;
 }
 
-const void *digest_map_key(Digest digest) {
-    return (const void *)(uintptr_t)(digest.low | 1); // NOLINT(performance-no-int-to-ptr)
-}
-
 void fields_put_number(Buffer *fields, uint64_t number) {
     buffer_add(fields, &number, sizeof(number));
 }

@@ -16,8 +16,6 @@ Digest digest_bytes(const void *bytes, size_t size);
 /* Frees and empties `fields`. */
 Digest digest_finish(Buffer *fields);
 bool digest_equals(Digest a, Digest b);
-/* The digest as a key for a Map. */
-const void *digest_map_key(Digest digest);
 
 void fields_put_number(Buffer *fields, uint64_t number);
 void fields_put_digest(Buffer *fields, Digest digest);

@@ -14,7 +14,7 @@ typedef enum { EFFECT_WARNING, EFFECT_RELAY, EFFECT_FILE } Effect;
 static const void *known_key(DependencyKind kind, const char *name) {
     Digest key = digest_bytes(name, strlen(name));
     key.low += (uint64_t)(kind == DEPEND_STAMP ? DEPEND_CONTENT : kind) << 1;
-    return digest_map_key(key);
+    return map_key_of(key.low);
 }
 
 static const Dependency *find(const Trace *trace, DependencyKind kind, const char *name) {

@@ -3,6 +3,7 @@
 #define MTLC_SUPPORT_IR_H
 
 #include "base.h"
+#include "source.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Error.h>
@@ -38,10 +39,6 @@ LLVMContextRef ir_context_create(const MtlcHost *host);
 void ir_context_attach(LLVMContextRef context, const MtlcHost *host);
 /* Disposes of the module and its context. */
 void ir_destroy(LLVMModuleRef module);
-
-/* Reads a `source` module's file into `file`, and points `text` past any byte order mark. False
- * after an error. free() the file's data either way. */
-bool source_read(const MtlcHost *host, const MtlcModule *module, Buffer *file, MtlcBytes *text);
 
 /* Reads text or bitcode, which must be followed by a NUL byte. NULL after an error. */
 LLVMModuleRef ir_parse(const MtlcHost *host, LLVMContextRef context, MtlcBytes bytes,

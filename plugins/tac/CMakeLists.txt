@@ -1,0 +1,10 @@
+file(GLOB shared CONFIGURE_DEPENDS language/*.c analysis/*.c passes/*.c)
+add_library(mtlc-tac STATIC ${shared})
+target_include_directories(mtlc-tac PUBLIC language analysis passes)
+target_link_libraries(mtlc-tac PUBLIC mtlc-base)
+set_target_properties(mtlc-tac PROPERTIES C_VISIBILITY_PRESET hidden)
+
+foreach(plugin form-tac frontend-tac emit-tac lower-tac tac-opt tac-run tac-analyze tac-stats)
+  string(REPLACE "-" "_" file ${plugin})
+  mtlc_plugin(${plugin} SOURCES stages/${file}.c LIBRARIES mtlc-tac)
+endforeach()

@@ -13,7 +13,7 @@ UNINLINED = [*SHRED, "--set", "inline_size=0", "--set", "level=O0"]
 SHRED_COFF = [*SHRED, "--set", f"emitter={Path(__file__).with_name('coff.yaml')}"]
 STATIC = ["--set", "static=true"]
 PIPELINES = {
-    "host": [["native"], ["clang-O2"], SHRED, UNINLINED],
+    "host": [["native"], ["clang-O2"], SHRED, UNINLINED, ["quick"], ["quick", "--set", "level=1"]],
     "arm64": [["arm64"], [*SHRED, "--set", "emitter=emit-arm64", *STATIC]],
     "windows": [["windows"], [*SHRED_COFF, *STATIC]],
 }

@@ -19,6 +19,10 @@ def assignment(choose: random.Random, variables: int) -> str:
     )
 
 
+def jump(choose: random.Random, variables: int, label: int) -> str:
+    return f"c = v{choose.randrange(variables)} < n\nif c goto L{label}"
+
+
 def straight(choose: random.Random, variables: int) -> Iterator[str]:
     for _ in range(7 * variables):
         yield assignment(choose, variables)
@@ -28,21 +32,21 @@ def jumping(choose: random.Random, variables: int, reach: int) -> Iterator[str]:
     blocks = variables
     for block in range(blocks):
         yield f"L{block}:"
-        for _ in range(5):
+        for _ in range(4):
             yield assignment(choose, variables)
         target = min(blocks - 1, max(0, block + choose.randint(-reach // 2, reach)))
-        yield f"if v{choose.randrange(variables)} goto L{target}"
+        yield jump(choose, variables, target)
 
 
 def structured(choose: random.Random, variables: int) -> Iterator[str]:
     """Loops and conditions, nested up to four deep."""
     closers: list[str] = []
     for label in range(variables):
-        condition = f"if v{choose.randrange(variables)} goto L{label}"
+        condition = jump(choose, variables, label)
         pair = choose.choice([(f"L{label}:", condition), (condition, f"L{label}:")])
         yield pair[0]
         closers.append(pair[1])
-        for _ in range(5):
+        for _ in range(4):
             yield assignment(choose, variables)
         while closers and (len(closers) == 4 or choose.random() < 0.5):
             yield closers.pop()

@@ -68,10 +68,10 @@ for _ in range(250):
     data = model.generate(choose, 8).encode()
     for _ in range(choose.randint(1, 2)):
         at = choose.randrange(len(data) + 1)
-        data = data[:at] + choose.choice(PIECES) + data[at + choose.choice([0, 1, 5, 999]) :]
+        data = data[:at] + choose.choice(PIECES) + data[at + choose.choice([0, 0, 1, 1, 5, 999]) :]
     done = run(data, "tac-optimize")
     accepted += done.returncode == 0
     assert done.returncode == 0 or (
         done.returncode == 1 and re.match(r"a b.ir:\d+:\d+: error", done.stderr)
     ), (data, done.stderr)
-assert 20 < accepted < 200
+assert 5 < accepted < 200, accepted

@@ -1,6 +1,10 @@
 #include "solver.h"
 
+/* A wave is large if it has more than one node in this many. */
+#define LARGE_WAVE 64
+
 void solver_start(Solver *solver, size_t node_count) {
+    solver->node_count = node_count;
     solver->facts = mem_alloc(node_count, sizeof(*solver->facts));
     solver->is_waiting = mem_alloc(node_count, sizeof(*solver->is_waiting));
 }
@@ -18,12 +22,27 @@ void solver_raise(Solver *solver, uint32_t node, Fact fact) {
     solver->is_waiting[node] = true;
 }
 
+/* The time goes on waiting for memory. The nodes of one wave do not wait for each other, and a large
+ * wave is taken in the order in which its nodes lie. */
 void solver_run(Solver *solver) {
+    Numbers wave = {0};
     while (solver->waiting.count) {
-        uint32_t node = solver->waiting.items[--solver->waiting.count];
-        solver->is_waiting[node] = false;
-        solver->follow(solver, node);
+        Numbers empty = wave;
+        wave = solver->waiting;
+        solver->waiting = empty;
+        if (wave.count > solver->node_count / LARGE_WAVE) {
+            wave.count = 0;
+            for (uint32_t node = 0; node < solver->node_count; node++)
+                if (solver->is_waiting[node])
+                    wave.items[wave.count++] = node;
+        }
+        for (size_t i = 0; i < wave.count; i++) {
+            solver->is_waiting[wave.items[i]] = false;
+            solver->follow(solver, wave.items[i]);
+        }
+        wave.count = 0;
     }
+    free(wave.items);
 }
 
 void solver_clear(Solver *solver) {

@@ -17,6 +17,7 @@ typedef struct Solver {
     void (*follow)(struct Solver *solver, uint32_t node);
     const void *problem;
 
+    size_t node_count;
     Fact *facts;
     bool *is_waiting;
     Numbers waiting;

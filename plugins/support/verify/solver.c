@@ -13,6 +13,8 @@
 /* A unit of Z3's work takes about this much longer on numbers than on gates. */
 #define NUMBER_COST 10
 #define MAX_FOR_NUMBERS 1000
+/* Z3 counts no work for the length of its coefficients, which these make grow without end. */
+#define MAX_HUGE_PRODUCTS 2
 #define MAX_EASY_PRODUCT 10
 #define MAX_EASY_SUMS 16
 #define MAX_EDGES 8
@@ -479,7 +481,7 @@ static Answer ask_of_numbers(Solver *solver, const Question *question, bool is_s
 
 typedef struct {
     Map seen;
-    size_t sums;
+    size_t sums, huge_products;
     TermList factors; /* of the products that are hard */
     bool is_signed;
 } Census;
@@ -498,6 +500,7 @@ static void take_census(Census *census, Term term) {
             VEC_PUSH(census->factors, term->args[i]);
     }
     census->is_signed |= term->op == OP_SDIV || term->op == OP_SREM || term->op == OP_SMUL_WRAPS;
+    census->huge_products += multiplies(term) && width > 64;
     census->sums += term->op == OP_SUM;
     for (size_t i = 0; i < term->count && term->op > OP_CHOICE; i++)
         take_census(census, term->args[i]);
@@ -526,7 +529,7 @@ static Answer ask_of_arithmetic(Solver *solver, const Question *question, Model 
     for (size_t i = 0; hard && i < question->fact_count; i++)
         take_census(&census, question->facts[i]);
     Answer answer = ANSWER_UNKNOWN;
-    if (hard && census.seen.count <= MAX_FOR_NUMBERS) {
+    if (hard && census.seen.count <= MAX_FOR_NUMBERS && census.huge_products <= MAX_HUGE_PRODUCTS) {
         answer = ask_of_bits(solver, question, NULL, question->budget / 32, model);
         if (answer == ANSWER_UNKNOWN)
             answer =

@@ -1,4 +1,4 @@
 description: mtlc_apply_ml_opt
 stages:
   - use: ml-rewrite
-    with: {summary: false}
+    with: {goal: speed, summary: false}

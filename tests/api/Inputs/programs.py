@@ -186,6 +186,8 @@ def check(target, seed):
             outputs = [printed("qemu-aarch64", "./program")]
         elif level == seed % 4:
             outputs = [printed(*replay, "exe=program", "jit"), printed("./program")]
+        elif level == (seed + 1) % 4:
+            outputs = [printed(*replay, "ml", "jit").split("\n", 1)[1]]
         else:
             outputs = [printed(*replay, "jit")]
         assert outputs == [expected] * len(outputs), f"seed {seed}, level {level}"

@@ -333,7 +333,8 @@ MtlcValue mtlc_gpu_index(MtlcFn *fn, MtlcGpuIndex index, unsigned dimension) {
 }
 
 void mtlc_gpu_barrier(MtlcFn *fn) {
-    if (fn)
-        fn->builder->uses_gpu = true;
+    if (!mtlc_fn_ok(fn))
+        return;
+    fn->builder->uses_gpu = true;
     fn_add_op(fn, __func__, (Op){.code = OP_GPU_BARRIER}, NULL, NULL, 0);
 }

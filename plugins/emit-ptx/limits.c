@@ -44,7 +44,7 @@ static void charge_kernels(LLVMValueRef variable, unsigned long long size, Map *
         for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
             LLVMValueRef user = LLVMGetUser(use);
             if (LLVMIsAInstruction(user))
-                user = LLVMGetBasicBlockParent(LLVMGetInstructionParent(user));
+                user = gpu_function_of(user);
             if (map_get(&seen, user) == MAP_ABSENT) {
                 map_put(&seen, user, 0);
                 VEC_PUSH(pending, user);

@@ -11,11 +11,11 @@
 #define MAX_UNROLLED_BODY 100
 #define UNROLL_COUNT 4
 
-static unsigned unroll_count(const ShimLoop *loop) {
-    if (!loop->is_plain || !loop->is_countable || loop->trips == 1)
+static int unroll_count(const ShimLoop *loop) {
+    if (!loop->is_innermost || loop->is_convergent || !loop->is_countable || loop->trips == 1)
         return UNROLL_AS_IT_IS;
     if (loop->trips && loop->trips <= MAX_WHOLLY_UNROLLED / loop->size)
-        return loop->trips;
+        return (int)loop->trips;
     return loop->size <= MAX_UNROLLED_BODY ? UNROLL_COUNT : UNROLL_AS_IT_IS;
 }
 

@@ -105,6 +105,7 @@ bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
         ok = gpu_run_passes(host, ir, "function(lower-switch)");
         spirv_widen_integers(builder, ir);
     }
+    spirv_recompute_indices(builder, ir);
     separate_casts(builder, ir);
     LLVMDisposeBuilder(builder);
     return ok && gpu_run_passes(host, ir, "function(unreachableblockelim,adce),globaldce") &&

@@ -23,8 +23,7 @@ static unsigned lanes_of(LLVMTypeRef type) {
 }
 
 static unsigned lane_bits(LLVMValueRef instruction, LLVMTypeRef type) {
-    LLVMModuleRef ir =
-        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
+    LLVMModuleRef ir = LLVMGetGlobalParent(gpu_function_of(instruction));
     return LLVMTypeIsSized(type) ? LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(ir), lane_of(type))
                                  : 0;
 }
@@ -346,7 +345,7 @@ static LLVMValueRef fence(const Site *site) {
 
 /* OpenCL cannot trap, so the function returns. */
 static void leave(const Site *site) {
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(site->old));
+    LLVMValueRef function = gpu_function_of(site->old);
     LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
     LLVMInstructionEraseFromParent(LLVMGetNextInstruction(site->old));
     if (LLVMGetTypeKind(type) == LLVMVoidTypeKind)
@@ -395,6 +394,11 @@ static LLVMValueRef rewrite(const Site *site, Pool *pool) {
         return rewrite_intrinsic(site, pool);
     case LLVMFreeze:
         return LLVMIsUndef(site->a) ? LLVMConstNull(type) : site->a;
+    case LLVMZExt:
+        /* It was a signed index. SPIR-V cannot say so, and a driver would fear that it wraps. */
+        return LLVMGetNNeg(site->old) && site->bits == 32
+                   ? LLVMBuildSExt(site->builder, site->a, type, "")
+                   : NULL;
     case LLVMBitCast:
         return has_odd_lanes(site, type) || has_odd_lanes(site, site->type)
                    ? recast(site, site->a, type)

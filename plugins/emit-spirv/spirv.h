@@ -11,6 +11,7 @@ bool spirv_computes_in_half(LLVMModuleRef ir);
 
 /* Spells out the intrinsics and instructions that the back end lacks. */
 void spirv_rewrite(LLVMBuilderRef builder, LLVMModuleRef ir);
+void spirv_recompute_indices(LLVMBuilderRef builder, LLVMModuleRef ir);
 /* Computes integers of odd widths in those that SPIR-V has. */
 void spirv_widen_integers(LLVMBuilderRef builder, LLVMModuleRef ir);
 bool type_is_odd_integer(LLVMTypeRef type);

@@ -1,6 +1,6 @@
 mtlc_support(mtlc-gpu
   SOURCES atomics.c check.c entries.c gpu_shim.cpp indices.c libraries.c loops_shim.cpp lower.c math.c place.c
-          printf.c spaces.c toolkit.c variables.c
+          printf.c spaces.c steer.c toolkit.c variables.c
   LIBRARIES mtlc-llvm)
 
 # toolkit.c finds this folder from the library's own path.

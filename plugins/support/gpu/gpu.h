@@ -26,6 +26,7 @@ bool gpu_target_is_spirv(const char *triple);
 bool gpu_is_kernel(LLVMValueRef function);
 /* The function that an instruction calls directly, or NULL. */
 LLVMValueRef gpu_callee(LLVMValueRef instruction);
+LLVMValueRef gpu_function_of(LLVMValueRef instruction);
 /* Every instruction of the module. free() the items. */
 Values gpu_instructions(LLVMModuleRef ir);
 /* 120 for OpenCL 1.2: the later of the setting and the version that the source was written in. */

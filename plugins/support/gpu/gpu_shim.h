@@ -19,14 +19,15 @@ typedef struct {
     unsigned size;     /* in instructions */
     unsigned trips;    /* 0 unless constant */
     bool is_countable; /* before it starts */
-    bool is_plain;     /* innermost, with no barrier or shuffle in it */
+    bool is_innermost;
+    bool is_convergent; /* with a barrier or a shuffle in it */
 } ShimLoop;
 
-enum { UNROLL_AS_IT_IS = 0, UNROLL_NOT_AT_RUN_TIME = 1 };
+enum { UNROLL_AS_IT_IS = 0, UNROLL_NEVER = 1, UNROLL_NOT_AT_RUN_TIME = -1 };
 
 /* Marks each loop that has no pragma with what `choose` gives: one of the above, or how many times
  * to unroll it. Returns whether any got such a count. */
-bool shim_mark_loops(LLVMModuleRef module, unsigned (*choose)(const ShimLoop *loop));
+bool shim_mark_loops(LLVMModuleRef module, int (*choose)(const ShimLoop *loop));
 /* The name of the source function that holds a location. Not NUL-terminated. */
 const char *shim_location_function(LLVMMetadataRef location, size_t *length);
 /* Gives `to` a copy of the subprogram of `from`, and returns it; NULL if there is none. */

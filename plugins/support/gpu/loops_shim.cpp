@@ -12,18 +12,19 @@ using namespace llvm;
 
 static ShimLoop describe(const Loop &loop, ScalarEvolution &evolution) {
     ShimLoop facts = {0, evolution.getSmallConstantTripCount(&loop),
-                      evolution.hasLoopInvariantBackedgeTakenCount(&loop), loop.isInnermost()};
+                      evolution.hasLoopInvariantBackedgeTakenCount(&loop), loop.isInnermost(),
+                      false};
     for (const BasicBlock *block : loop.blocks()) {
         for (const Instruction &instruction : *block) {
             const auto *call = dyn_cast<CallBase>(&instruction);
-            facts.is_plain &= !call || !call->isConvergent();
+            facts.is_convergent |= call && call->isConvergent() && !call->doesNotAccessMemory();
             facts.size++;
         }
     }
     return facts;
 }
 
-static void mark(Loop &loop, unsigned choice) {
+static void mark(Loop &loop, int choice) {
     LLVMContext &context = loop.getHeader()->getContext();
     MDNode *disable =
         MDNode::get(context, MDString::get(context, "llvm.loop.unroll.runtime.disable"));
@@ -34,7 +35,7 @@ static void mark(Loop &loop, unsigned choice) {
         addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", choice);
 }
 
-bool shim_mark_loops(LLVMModuleRef module, unsigned (*choose)(const ShimLoop *loop)) {
+bool shim_mark_loops(LLVMModuleRef module, int (*choose)(const ShimLoop *loop)) {
     const TargetLibraryInfoImpl known(unwrap(module)->getTargetTriple());
     bool counted = false;
     for (Function &function : *unwrap(module)) {
@@ -49,10 +50,10 @@ bool shim_mark_loops(LLVMModuleRef module, unsigned (*choose)(const ShimLoop *lo
             if (hasUnrollTransformation(loop) != TM_Unspecified)
                 continue;
             const ShimLoop facts = describe(*loop, evolution);
-            const unsigned choice = choose(&facts);
+            const int choice = choose(&facts);
             if (choice != UNROLL_AS_IT_IS)
                 mark(*loop, choice);
-            counted |= choice > UNROLL_NOT_AT_RUN_TIME;
+            counted |= choice > UNROLL_NEVER;
         }
     }
     return counted;

@@ -1,5 +1,4 @@
 /* The order of lowering, and the small tools that its steps and the emitters share. */
-#include "gpu_shim.h"
 #include "lowering.h"
 #include "shim.h"
 
@@ -23,6 +22,10 @@ bool gpu_is_kernel(LLVMValueRef function) {
 
 LLVMValueRef gpu_callee(LLVMValueRef instruction) {
     return ir_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+LLVMValueRef gpu_function_of(LLVMValueRef instruction) {
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }
 
 Values gpu_instructions(LLVMModuleRef ir) {
@@ -194,41 +197,14 @@ bool gpu_plan(const MtlcHost *host, const char *triple) {
            host->settle(host, MTLC_SETTING_LOCATIONS, "yes") == MTLC_OK;
 }
 
-/* Keeps out of SPIR-V two things that OpenCL 1.2 lacks: the generic space, through which clang
- * makes every null pointer, and the tables in global memory that the optimizer makes of switches.
- */
-static void keep_to_opencl_1_2(Lowering *lowering) {
-    LLVMValueRef null =
-        LLVMConstNull(LLVMPointerTypeInContext(lowering->context, SPACE_SPIRV_GENERIC));
-    for (unsigned space = 0; space < SPACE_SPIRV_GENERIC; space++) {
-        LLVMTypeRef type = LLVMPointerTypeInContext(lowering->context, space);
-        LLVMValueRef cast = LLVMConstAddrSpaceCast(null, type);
-        if (LLVMIsAConstantExpr(cast))
-            LLVMReplaceAllUsesWith(cast, LLVMConstNull(type));
-    }
-    variables_make_private(lowering->ir);
-    FOR_EACH_FUNCTION (function, lowering->ir)
-        if (!LLVMIsDeclaration(function))
-            LLVMAddTargetDependentFunctionAttr(function, "no-jump-tables", "true");
-}
-
-/* emit-ptx unrolls such loops itself, and could not tell which of them had been unrolled before. */
-static unsigned leave_to_emitter(const ShimLoop *loop) {
-    (void)loop;
-    return UNROLL_NOT_AT_RUN_TIME;
-}
-
 static bool lower(Lowering *lowering) {
     const MtlcHost *host = lowering->host;
-    if (!lowering->ptx)
-        keep_to_opencl_1_2(lowering);
     if (!entries_create(lowering) || !gpu_run_passes(host, lowering->ir, "globaldce") ||
         !indices_lower(lowering) || !printf_lower(lowering) || !libraries_link(lowering) ||
         !device_check(lowering))
         return false;
     atomics_lower(lowering);
-    if (lowering->ptx)
-        shim_mark_loops(lowering->ir, leave_to_emitter);
+    steer_optimizer(lowering);
     if (lowering->has_vague_pointers)
         return spaces_resolve(lowering);
     return gpu_run_passes(host, lowering->ir, "always-inline,globaldce");

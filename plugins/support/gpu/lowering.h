@@ -31,6 +31,7 @@ bool math_lower(Lowering *lowering);
 bool libraries_link(Lowering *lowering);
 bool device_check(Lowering *lowering);
 void atomics_lower(Lowering *lowering);
+void steer_optimizer(Lowering *lowering);
 bool spaces_resolve(Lowering *lowering);
 bool variables_move(Lowering *lowering);
 

@@ -32,10 +32,6 @@ static LLVMValueRef first_user(LLVMValueRef value) {
     return NULL;
 }
 
-static LLVMValueRef function_of(LLVMValueRef instruction) {
-    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
-}
-
 /* NULL for a location in a device header. */
 static const char *user_file(Pool *pool, LLVMMetadataRef location) {
     unsigned length = 0;
@@ -85,12 +81,12 @@ const char *gpu_place(Pool *pool, LLVMValueRef where) {
     if (!first)
         return pool_printf(pool, "in '%s'", gpu_source_name(pool, where));
     LLVMValueRef at = first;
-    for (int depth = 0; at && depth < MAX_CALLERS; depth++, at = first_user(function_of(at))) {
+    for (int depth = 0; at && depth < MAX_CALLERS; depth++, at = first_user(gpu_function_of(at))) {
         const char *place = describe(pool, nearest_location(at));
         if (place)
             return place;
     }
-    return pool_printf(pool, "in function '%s'", gpu_source_name(pool, function_of(first)));
+    return pool_printf(pool, "in function '%s'", gpu_source_name(pool, gpu_function_of(first)));
 }
 
 bool gpu_refuse(const MtlcHost *host, LLVMValueRef where, const char *format, ...) {

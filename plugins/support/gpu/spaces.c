@@ -94,6 +94,9 @@ static const char *fault_of(const Solver *solver, LLVMValueRef instruction) {
     if (opcode == LLVMStore && is_vague(lowering, LLVMGetOperand(instruction, 0)) &&
         meet(space_of(solver, LLVMGetOperand(instruction, 0)), SPACE_GLOBAL) == MIXED)
         return KEPT_POINTER_RULE;
+    if (is_copy(instruction) && !LLVMGetIntrinsicID(gpu_callee(instruction)) &&
+        space_of(solver, LLVMGetOperand(instruction, 0)) != SPACE_SPIRV_CONSTANT)
+        return "the format of printf must be a constant";
     bool opaque = opcode == LLVMInsertValue || opcode == LLVMInsertElement || opcode == LLVMRet ||
                   opcode == LLVMExtractValue || opcode == LLVMExtractElement ||
                   opcode == LLVMAtomicCmpXchg || (opcode == LLVMCall && !is_copy(instruction));
@@ -163,7 +166,7 @@ static void redeclare(Lowering *lowering, LLVMValueRef call) {
         function =
             LLVMGetIntrinsicDeclaration(lowering->ir, LLVMGetIntrinsicID(old), types, overloads);
     } else {
-        if (LLVMGetFunctionCallConv(old) != LLVMSPIRFUNCCallConv)
+        if (LLVMTypeOf(LLVMGetParam(old, 0)) != types[0])
             LLVMSetValueName2(old, "", 0);
         function = LLVMGetNamedFunction(lowering->ir, "printf");
         if (!function)

@@ -67,14 +67,28 @@ static LLVMValueRef move_variable(Mover *mover, LLVMValueRef old, int depth) {
     return moved;
 }
 
+/* For C, clang puts constants in global memory, and reaches them through plain pointers. */
+static void move_c_constant(Mover *mover, LLVMValueRef old) {
+    LLVMTypeRef plain = LLVMPointerTypeInContext(mover->lowering->context, 0);
+    LLVMValueRef moved = move_variable(mover, old, 0);
+    if (moved)
+        LLVMReplaceAllUsesWith(LLVMConstAddrSpaceCast(old, plain),
+                               LLVMConstAddrSpaceCast(moved, plain));
+    map_put(&mover->indices, old, MAP_ABSENT);
+}
+
 bool variables_move(Lowering *lowering) {
     Mover mover = {.lowering = lowering};
     Values globals = ir_globals(lowering->ir);
     bool ok = true;
     for (size_t i = 0; ok && i < globals.count; i++) {
         LLVMValueRef old = globals.items[i];
-        if (LLVMIsAGlobalVariable(old) && ir_is_local(old) &&
-            type_points_into(LLVMTypeOf(old), lowering->vague_space))
+        if (!LLVMIsAGlobalVariable(old) || !ir_is_local(old))
+            continue;
+        if (!lowering->ptx && LLVMIsGlobalConstant(old) &&
+            type_points_into(LLVMTypeOf(old), SPACE_GLOBAL))
+            move_c_constant(&mover, old);
+        else if (type_points_into(LLVMTypeOf(old), lowering->vague_space))
             ok =
                 move_variable(&mover, old, 0) || gpu_refuse(lowering->host, old, KEPT_POINTER_RULE);
     }

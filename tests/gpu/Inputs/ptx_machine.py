@@ -5,6 +5,7 @@ Each thread is a generator that yields at barriers and shuffles. Every state spa
 its own, and uninitialised memory holds a pattern, so a wrong space or a missing barrier shows.
 """
 
+import functools
 import itertools
 import mmap
 import re
@@ -100,11 +101,11 @@ class Thread:
         }
         at = 0
         while True:
-            guard, wanted, step = code[at]
+            guard, wanted, text = code[at]
             at += 1
             if guard and values[guard] != wanted:
                 continue
-            outcome = step(self, values)
+            outcome = compile_step(text)(self, values)
             if outcome == "return":
                 return
             if isinstance(outcome, str):
@@ -224,6 +225,7 @@ def compile_pack(operands, kind):
     return step
 
 
+@functools.cache
 def compile_step(text):
     """A function of the thread and its registers. It may give a label, or a generator to run."""
     mnemonic, _, rest = text.partition(" ")
@@ -310,7 +312,7 @@ class Module:
                     r"(?:@(!?)(\S+) )?(.*)", statement[len(prefix) :]
                 ).groups()
                 if text and not text.startswith((".reg", ".pragma", ".shared")):
-                    code.append((guard, int(not negated), compile_step(text.strip())))
+                    code.append((guard, int(not negated), text.strip()))
             self.compiled[name] = (
                 [DECLARATION.match(formal.strip())[4] for formal in formals],
                 code,

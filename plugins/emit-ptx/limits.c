@@ -12,10 +12,10 @@
 
 /* Those that the back end can select or expand, beside those that both back ends know. */
 #define INTRINSICS                                                                                 \
-    "nvvm abs bitreverse bswap canonicalize ctlz cttz debugtrap fptosi fptoui frexp is ldexp "     \
-    "llrint llround lrint lround maximum maximumnum minimum minimumnum nearbyint objectsize "      \
-    "ptrmask readcyclecounter readsteadycounter roundeven sadd scmp smul sshl ssub stackrestore "  \
-    "stacksave trap uadd ucmp umul ushl usub va_copy va_end va_start vector masked powi"
+    "abs bitreverse bswap canonicalize ctlz cttz debugtrap fptosi fptoui frexp is ldexp masked "   \
+    "maximum maximumnum minimum minimumnum nearbyint nvvm objectsize ptrmask readcyclecounter "    \
+    "readsteadycounter roundeven sadd scmp smul sshl ssub stackrestore stacksave trap uadd ucmp "  \
+    "umul ushl usub va_copy va_end va_start vector"
 
 static bool is_identifier(const char *name) {
     for (const char *at = name; *at; at++)
@@ -112,6 +112,23 @@ static bool check_globals(const MtlcHost *host, LLVMModuleRef ir, unsigned versi
     return ok;
 }
 
+/* Clang checks its other built-ins against the architecture, but not these. */
+static bool check_warp_functions(const MtlcHost *host, LLVMModuleRef ir) {
+    const char *arch = host->setting(host, MTLC_SETTING_CPU);
+    if (strtoul(arch + strlen("sm_"), NULL, 10) < 70)
+        return true;
+    FOR_EACH_FUNCTION (function, ir) {
+        const char *name = ir_name(function);
+        if ((text_starts_with(name, "llvm.nvvm.shfl.") ||
+             text_starts_with(name, "llvm.nvvm.vote.")) &&
+            !strstr(name, ".sync") && LLVMGetFirstUse(function))
+            return gpu_refuse(host, function, "%s has only the _sync forms of shuffles and votes",
+                              arch);
+    }
+    return true;
+}
+
 bool ptx_check_limits(const MtlcHost *host, LLVMModuleRef ir, unsigned version) {
-    return gpu_check_intrinsics(host, ir, INTRINSICS) && check_globals(host, ir, version);
+    return gpu_check_intrinsics(host, ir, INTRINSICS) && check_warp_functions(host, ir) &&
+           check_globals(host, ir, version);
 }

@@ -45,25 +45,9 @@ static LLVMValueRef carried(Widener *widener, LLVMValueRef value, bool is_signed
                          "");
 }
 
-/* A phi like `old`, of the values that `convert` makes at the end of each predecessor. */
-static LLVMValueRef redo_phi(Widener *widener, LLVMValueRef old, LLVMOpcode cast,
-                             LLVMTypeRef type) {
-    LLVMValueRef phi = LLVMBuildPhi(widener->builder, type, "");
-    Map made = {0};
-    for (unsigned i = 0; i < LLVMCountIncoming(old); i++) {
-        LLVMBasicBlockRef from = LLVMGetIncomingBlock(old, i);
-        LLVMPositionBuilderBefore(widener->builder, LLVMGetBasicBlockTerminator(from));
-        LLVMValueRef value = map_get(&made, from) == MAP_ABSENT
-                                 ? enter(widener, cast, LLVMGetIncomingValue(old, i), type)
-                                 : LLVMGetIncomingValue(phi, map_get(&made, from));
-        LLVMAddIncoming(phi, &value, &from, 1);
-        map_put(&made, from, i);
-    }
-    free(made.slots);
-    while (LLVMIsAPHINode(old))
-        old = LLVMGetNextInstruction(old);
-    gpu_build_before(widener->builder, old);
-    return phi;
+static LLVMValueRef carry_incoming(LLVMBuilderRef builder, LLVMValueRef value, void *widener) {
+    (void)builder;
+    return carried(widener, value, false);
 }
 
 /* NULL for an instruction that cannot be redone. */
@@ -75,7 +59,7 @@ static LLVMValueRef redo_in_carrier(Widener *widener, LLVMValueRef old) {
                      opcode == LLVMSExt || opcode == LLVMSIToFP ||
                      (opcode == LLVMICmp && LLVMGetICmpPredicate(old) >= LLVMIntSGT);
     if (opcode == LLVMPHI)
-        return redo_phi(widener, old, LLVMZExt, type);
+        return spirv_map_phi(builder, old, type, carry_incoming, widener);
     if (opcode != LLVMICmp && opcode != LLVMSelect && !LLVMIsABinaryOperator(old) &&
         (!LLVMIsACastInst(old) || opcode == LLVMBitCast))
         return NULL;

@@ -8,6 +8,27 @@ bool type_is_odd_integer(LLVMTypeRef type) {
     return bits != 1 && bits != 8 && bits != 16 && bits != 32 && bits != 64;
 }
 
+LLVMValueRef spirv_map_phi(LLVMBuilderRef builder, LLVMValueRef old, LLVMTypeRef type,
+                           LLVMValueRef (*map)(LLVMBuilderRef, LLVMValueRef, void *),
+                           void *context) {
+    LLVMValueRef phi = LLVMBuildPhi(builder, type, "");
+    Map made = {0}; /* a block that comes twice must bring the same value */
+    for (unsigned i = 0; i < LLVMCountIncoming(old); i++) {
+        LLVMBasicBlockRef from = LLVMGetIncomingBlock(old, i);
+        LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(from));
+        LLVMValueRef value = map_get(&made, from) == MAP_ABSENT
+                                 ? map(builder, LLVMGetIncomingValue(old, i), context)
+                                 : LLVMGetIncomingValue(phi, map_get(&made, from));
+        LLVMAddIncoming(phi, &value, &from, 1);
+        map_put(&made, from, i);
+    }
+    free(made.slots);
+    while (LLVMIsAPHINode(old))
+        old = LLVMGetNextInstruction(old);
+    gpu_build_before(builder, old);
+    return phi;
+}
+
 static bool is_odd_vector(LLVMTypeRef type) {
     if (LLVMGetTypeKind(type) != LLVMVectorTypeKind)
         return false;
@@ -62,6 +83,24 @@ static bool check_types(const MtlcHost *host, LLVMModuleRef ir) {
     return false;
 }
 
+static bool check_atomics(const MtlcHost *host, LLVMModuleRef ir) {
+    Values all = gpu_instructions(ir);
+    bool ok = true;
+    for (size_t i = 0; ok && i < all.count; i++) {
+        LLVMValueRef atomic = all.items[i];
+        if (!LLVMIsAAtomicRMWInst(atomic) && !LLVMIsAAtomicCmpXchgInst(atomic))
+            continue;
+        LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(atomic, 1));
+        LLVMAtomicRMWBinOp operation =
+            LLVMIsAAtomicRMWInst(atomic) ? LLVMGetAtomicRMWBinOp(atomic) : LLVMAtomicRMWBinOpXchg;
+        if (LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(ir), type) < 32 ||
+            operation == LLVMAtomicRMWBinOpNand || operation > LLVMAtomicRMWBinOpUMin)
+            ok = gpu_refuse(host, atomic, "OpenCL has no such atomic operation");
+    }
+    free(all.items);
+    return ok;
+}
+
 static bool check_variables(const MtlcHost *host, LLVMModuleRef ir) {
     for (LLVMValueRef global = LLVMGetFirstGlobal(ir); global; global = LLVMGetNextGlobal(global))
         if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_GLOBAL &&
@@ -98,9 +137,11 @@ bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
     if (!gpu_run_passes(host, ir, "function(lower-constant-intrinsics,expand-reductions)"))
         return false;
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(ir));
+    bool ok = !spirv_split_aggregates(builder, ir) ||
+              gpu_run_passes(host, ir, "function(instsimplify,adce)");
     spirv_rewrite(builder, ir);
-    bool ok = !find_instruction(ir, is_odd_vector) ||
-              gpu_run_passes(host, ir, "function(scalarizer<load-store>,instsimplify,dce)");
+    if (ok && find_instruction(ir, is_odd_vector))
+        ok = gpu_run_passes(host, ir, "function(scalarizer<load-store>,instsimplify,dce)");
     if (ok && find_instruction(ir, type_is_odd_integer)) {
         ok = gpu_run_passes(host, ir, "function(lower-switch)");
         spirv_widen_integers(builder, ir);
@@ -109,5 +150,6 @@ bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
     separate_casts(builder, ir);
     LLVMDisposeBuilder(builder);
     return ok && gpu_run_passes(host, ir, "function(unreachableblockelim,adce),globaldce") &&
-           check_types(host, ir) && check_variables(host, ir) && gpu_check_intrinsics(host, ir, "");
+           check_types(host, ir) && check_atomics(host, ir) && check_variables(host, ir) &&
+           gpu_check_intrinsics(host, ir, "");
 }

@@ -263,7 +263,7 @@ static LLVMValueRef access_bytes(const Site *site, LLVMValueRef address, LLVMVal
         LLVMValueRef index = lane_index(site, at), shift = LLVMConstInt(type, at * 8ULL, false);
         LLVMValueRef place = LLVMBuildGEP2(builder, byte, address, &index, 1, "");
         if (stored) {
-            LLVMValueRef piece = binary(site, LLVMLShr, stored, shift);
+            LLVMValueRef piece = at ? binary(site, LLVMLShr, stored, shift) : stored;
             LLVMBuildStore(builder, LLVMBuildIntCast2(builder, piece, byte, false, ""), place);
         } else {
             LLVMValueRef piece = LLVMBuildLoad2(builder, byte, place, "");

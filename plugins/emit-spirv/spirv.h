@@ -9,6 +9,14 @@
 bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir);
 bool spirv_computes_in_half(LLVMModuleRef ir);
 
+/* A phi of `type` in the builder's place, of what `map` makes of each of the old one's values at
+ * the end of its block. Leaves the builder after the phis. */
+LLVMValueRef spirv_map_phi(LLVMBuilderRef builder, LLVMValueRef old, LLVMTypeRef type,
+                           LLVMValueRef (*map)(LLVMBuilderRef, LLVMValueRef, void *),
+                           void *context);
+
+/* Returns whether there were any. */
+bool spirv_split_aggregates(LLVMBuilderRef builder, LLVMModuleRef ir);
 /* Spells out the intrinsics and instructions that the back end lacks. */
 void spirv_rewrite(LLVMBuilderRef builder, LLVMModuleRef ir);
 void spirv_recompute_indices(LLVMBuilderRef builder, LLVMModuleRef ir);

@@ -192,6 +192,9 @@ LLVMMemoryBufferRef gpu_generate(const MtlcHost *host, LLVMModuleRef ir, const c
 }
 
 bool gpu_plan(const MtlcHost *host, const char *triple) {
+    const char *named = host->setting(host, MTLC_SETTING_TARGET);
+    if ((gpu_target_is_ptx(named) || gpu_target_is_spirv(named)) && target_matches(named, triple))
+        triple = named;
     target_initialize(triple);
     return host->settle(host, MTLC_SETTING_TARGET, triple) == MTLC_OK &&
            host->settle(host, MTLC_SETTING_LOCATIONS, "yes") == MTLC_OK;

@@ -12,12 +12,14 @@ enum { ARCHITECTURE, VENDOR, SYSTEM, ENVIRONMENT };
 /* A field of the normalised triple, without any version number; "" where it says nothing. */
 static const char *triple_field(Pool *pool, const char *triple, int index) {
     static const char *const synonyms[][2] = {
-        {"arm64", "aarch64"}, {"amd64", "x86_64"}, {"unknown", ""}, {"none", ""}};
+        {"arm64", "aarch64"}, {"amd64", "x86_64"}, {"spir64", "spirv64"}, {"unknown", ""}, {"none", ""}};
     char *normal = LLVMNormalizeTargetTriple(triple);
     const char **fields = pool_split(pool, normal, "-");
     LLVMDisposeMessage(normal);
     for (int i = 0; i < index && *fields; i++)
         fields++;
+    if (*fields && text_starts_with(*fields, "spirv64v"))
+        return "spirv64";
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (text_equals(*fields, synonyms[i][0]))
             return synonyms[i][1];

@@ -77,6 +77,15 @@ static void compile_functions(Crew *crew) {
         for (size_t i = 0; i < worker->blocks.count; i++)
             map_put(&unit->block_offsets, worker->blocks.items[i].block,
                     worker->blocks.items[i].offset);
+    /* Room that is never touched costs nothing, and growing would copy. */
+    Section *text = &unit->object.sections.items[unit_standard_section(unit, TEXT)];
+    size_t bytes = 0, fixups = 0;
+    for (const Worker *worker = crew->workers; worker < crew->workers + crew->count; worker++) {
+        bytes += worker->output.bytes.count;
+        fixups += worker->output.fixups.count;
+    }
+    text->bytes.data = mem_reserve(text->bytes.data, &text->bytes.capacity, bytes, 1);
+    RESERVE(text->relocations, fixups);
     for (size_t i = 0; i < unit->jobs.count; i++)
         if (unit->jobs.items[i].output)
             unit_place_function(unit, &unit->jobs.items[i]);

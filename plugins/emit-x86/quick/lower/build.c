@@ -65,16 +65,6 @@ Address temporary(Lowering *l) {
     return (Address){.base = l->temporary};
 }
 
-Reg result_of(Lowering *l, Ins ins) {
-    const OpInfo *info = &op_info[ins.op];
-    bool clears_high_half = (info->traits & (SIZED | TO_XMM)) == SIZED && ins.size == 4;
-    ins.d = reg_add(l, (Register){.xmm = info->traits & TO_XMM,
-                                  .bits = clears_high_half ? 32 : 64,
-                                  .def = (uint32_t)l->function.code.count});
-    add(l, ins);
-    return ins.d;
-}
-
 Reg compute(Lowering *l, Op op, unsigned size, Reg a, Reg b) {
     return result_of(l, (Ins){.op = op, .size = (uint8_t)size, .a = a, .b = b});
 }

@@ -286,7 +286,7 @@ static inline Register *reg_at(const Lowering *l, Reg reg) {
     return &l->function.regs.items[reg];
 }
 
-static inline Reg reg_add(Lowering *l, Register reg) {
+HOT_INLINE Reg reg_add(Lowering *l, Register reg) {
     *APPEND(l->function.regs) = reg;
     return (Reg)l->function.regs.count - 1;
 }
@@ -295,7 +295,7 @@ static inline Reg reg_fresh(Lowering *l, bool xmm) {
     return reg_add(l, (Register){.xmm = xmm, .bits = 64});
 }
 
-static inline Ins *add(Lowering *l, Ins ins) {
+HOT_INLINE Ins *add(Lowering *l, Ins ins) {
     Register *regs = l->function.regs.items;
     regs[ins.a].uses++;
     regs[ins.b].uses++;
@@ -348,9 +348,28 @@ Reg local_reserve(Lowering *l, uint64_t size, uint32_t alignment);
 Address temporary(Lowering *l);
 
 /* Adds the instruction with a new register as its d. */
-Reg result_of(Lowering *l, Ins ins);
+HOT_INLINE Reg result_of(Lowering *l, Ins ins) {
+    const OpInfo *info = &op_info[ins.op];
+    bool clears_high_half = (info->traits & (SIZED | TO_XMM)) == SIZED && ins.size == 4;
+    ins.d = reg_add(l, (Register){.xmm = info->traits & TO_XMM,
+                                  .bits = clears_high_half ? 32 : 64,
+                                  .def = (uint32_t)l->function.code.count});
+    add(l, ins);
+    return ins.d;
+}
+
 Reg compute(Lowering *l, Op op, unsigned size, Reg a, Reg b);
 Reg compute_with(Lowering *l, Op op, unsigned size, Reg a, int64_t b);
+HOT_INLINE Ins memory_access(Op op, unsigned size, Address address) {
+    return (Ins){.op = op,
+                 .size = (uint8_t)size,
+                 .memory = true,
+                 .b = address.base,
+                 .index = address.index,
+                 .scale = address.scale,
+                 .disp = address.disp};
+}
+
 /* For operations with one operand, whichever field their form keeps it in. */
 Reg transform(Lowering *l, Op op, unsigned size, Reg operand, unsigned imm);
 void move(Lowering *l, Reg to, Reg from);
@@ -392,7 +411,6 @@ uint32_t exception_type_number(Lowering *l, LLVMValueRef type);
 Address address_of(Lowering *l, Reg pointer);
 Address address_plus(Lowering *l, Address address, int64_t offset);
 Reg address_value(Lowering *l, Address address);
-Ins memory_access(Op op, unsigned size, Address address);
 Reg load_integer(Lowering *l, Address address, unsigned size);
 void store_integer(Lowering *l, Address address, unsigned size, Reg value);
 Value load_value(Lowering *l, const Shape *shape, Address address, unsigned alignment);

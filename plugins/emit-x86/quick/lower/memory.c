@@ -16,16 +16,6 @@ Address address_of(Lowering *l, Reg pointer) {
     return (Address){.base = pointer};
 }
 
-Ins memory_access(Op op, unsigned size, Address address) {
-    return (Ins){.op = op,
-                 .size = (uint8_t)size,
-                 .memory = true,
-                 .b = address.base,
-                 .index = address.index,
-                 .scale = address.scale,
-                 .disp = address.disp};
-}
-
 Reg address_value(Lowering *l, Address address) {
     Register base = *reg_at(l, address.base);
     if (address.index)

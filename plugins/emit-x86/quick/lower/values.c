@@ -8,7 +8,7 @@
 
 void values_reset(Lowering *l, size_t expected) {
     size_t count = MIN_SLOTS;
-    while (count < 2 * expected)
+    while (count < 3 * expected)
         count *= 2;
     l->slots = mem_reserve(l->slots, &l->slot_capacity, count, sizeof(Slot));
     memset(l->slots, 0, count * sizeof(Slot));
@@ -21,7 +21,7 @@ void values_grow(Lowering *l) {
     size_t count = l->slot_mask + 1, used = l->slots_used;
     l->slots = NULL;
     l->slot_capacity = 0;
-    values_reset(l, 2 * count);
+    values_reset(l, count);
     for (size_t i = 0; i < count; i++)
         if (old[i].key)
             *slot_of(l, old[i].key) = old[i];

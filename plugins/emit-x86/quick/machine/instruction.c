@@ -38,7 +38,7 @@ static bool stored_at(const Assembler *assembler, const Register *reg, Operand *
 }
 
 /* The memory that the register points to, if that is known without loading it. */
-static bool points_at(const Assembler *assembler, const Register *reg, Operand *place) {
+HOT_INLINE bool points_at(const Assembler *assembler, const Register *reg, Operand *place) {
     switch (reg->home) {
     case HOME_REGISTER:
         *place = operand_memory(reg->reg, 0);
@@ -121,7 +121,7 @@ static Reg fetch(Assembler *assembler, const Register *reg, Reg scratch) {
     return scratch;
 }
 
-static Operand address(Assembler *assembler, const Ins *ins) {
+HOT_INLINE Operand address(Assembler *assembler, const Ins *ins) {
     Operand place = operand_memory(0, 0);
     const Register *base = home_of(assembler, ins->b);
     if (ins->b && (!points_at(assembler, base, &place) || (place.relocation && ins->index) ||
@@ -139,14 +139,14 @@ static Operand address(Assembler *assembler, const Ins *ins) {
     return operand_memory(R11, 0);
 }
 
-static Operand value_operand(Assembler *assembler, const Register *reg, bool may_be_memory) {
+HOT_INLINE Operand value_operand(Assembler *assembler, const Register *reg, bool may_be_memory) {
     Operand place;
     if (may_be_memory && stored_at(assembler, reg, &place))
         return place;
     return operand_register(fetch(assembler, reg, reg->xmm ? XMM14 : R11));
 }
 
-static Operand operand_b(Assembler *assembler, const Ins *ins) {
+HOT_INLINE Operand operand_b(Assembler *assembler, const Ins *ins) {
     if (ins->memory)
         return address(assembler, ins);
     return value_operand(assembler, home_of(assembler, ins->b),

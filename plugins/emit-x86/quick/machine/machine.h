@@ -26,6 +26,10 @@
     ((vec).count = (length), RESERVE(vec, (vec).count),                                            \
      (void)__builtin_memset((void *)(vec).items, 0, (vec).count * sizeof(*(vec).items)))
 
+/* For functions that take or give a struct of small fields. Through memory, each call would stall
+ * on loading whole what was just stored in pieces. */
+#define HOT_INLINE static inline __attribute__((always_inline))
+
 typedef VEC(uint32_t) Numbers;
 
 /* An index into a function's registers. 0 is none. A physical one's low bits are its encoding. */

@@ -1,4 +1,4 @@
-# RUN: %fresh && %python %s 1 60
+# RUN: %fresh && %python %s 1 100
 """operations.py FIRST COUNT: random IR computes the same on the quick back end as on LLVM's."""
 
 import subprocess

@@ -47,21 +47,19 @@ Value lower_compare_exchange(Lowering *l, LLVMValueRef instruction) {
 }
 
 static Value updated(Lowering *l, LLVMAtomicRMWBinOp kind, Value old, Value value) {
-    static const struct {
-        LLVMOpcode opcode;
-        LLVMIntPredicate keeps_old;
-    } rows[] = {
-        [LLVMAtomicRMWBinOpAnd] = {LLVMAnd, 0},     [LLVMAtomicRMWBinOpNand] = {LLVMAnd, 0},
-        [LLVMAtomicRMWBinOpOr] = {LLVMOr, 0},       [LLVMAtomicRMWBinOpXor] = {LLVMXor, 0},
-        [LLVMAtomicRMWBinOpMax] = {0, LLVMIntSGT},  [LLVMAtomicRMWBinOpMin] = {0, LLVMIntSLT},
-        [LLVMAtomicRMWBinOpUMax] = {0, LLVMIntUGT}, [LLVMAtomicRMWBinOpUMin] = {0, LLVMIntULT},
-        [LLVMAtomicRMWBinOpFAdd] = {LLVMFAdd, 0},   [LLVMAtomicRMWBinOpFSub] = {LLVMFSub, 0},
+    /* An opcode, or the predicate under which the old value stays. */
+    static const int rows[] = {
+        [LLVMAtomicRMWBinOpAnd] = LLVMAnd,     [LLVMAtomicRMWBinOpNand] = LLVMAnd,
+        [LLVMAtomicRMWBinOpOr] = LLVMOr,       [LLVMAtomicRMWBinOpXor] = LLVMXor,
+        [LLVMAtomicRMWBinOpMax] = LLVMIntSGT,  [LLVMAtomicRMWBinOpMin] = LLVMIntSLT,
+        [LLVMAtomicRMWBinOpUMax] = LLVMIntUGT, [LLVMAtomicRMWBinOpUMin] = LLVMIntULT,
+        [LLVMAtomicRMWBinOpFAdd] = LLVMFAdd,   [LLVMAtomicRMWBinOpFSub] = LLVMFSub,
     };
     if (kind >= COUNT_OF(rows))
         refuse(l, "an unknown atomic operation");
-    if (rows[kind].keeps_old)
-        return select_value(l, integer_compare(l, rows[kind].keeps_old, old, value), old, value);
-    Value result = arithmetic(l, rows[kind].opcode, old, value);
+    if (kind >= LLVMAtomicRMWBinOpMax && kind <= LLVMAtomicRMWBinOpUMin)
+        return select_value(l, integer_compare(l, rows[kind], old, value), old, value);
+    Value result = arithmetic(l, rows[kind], old, value);
     return kind == LLVMAtomicRMWBinOpNand
                ? arithmetic(l, LLVMXor, result, value_integer(l, value.shape, -1))
                : result;

@@ -183,7 +183,7 @@ static void check_guard(Lowering *l) {
     set_flags(l, OP_CMP, 8, guard_value(l), stored);
     block_branch(l, CC_NE, smashed, intact);
     block_begin(l, smashed, 0, true);
-    call_library(l, "__stack_chk_fail", NULL, NULL, 0);
+    call_library(l, "__stack_chk_fail", &shape_void, NULL, 0);
     add(l, (Ins){.op = OP_UD2});
     block_end(l, EXIT_OWN);
     block_continue(l, intact);
@@ -196,11 +196,10 @@ void lower_return(Lowering *l, LLVMValueRef instruction) {
     if (LLVMGetNumOperands(instruction))
         value = operand(l, instruction, 0);
     else if (!l->returned_struct)
-        value.shape = NULL;
-    uint32_t count = value.shape ? value.shape->part_count : 0, passed = 0;
+        value = NO_VALUE;
+    uint32_t count = value.shape->part_count, passed = 0;
     Reg regs[MAX_PARTS], parts[MAX_PARTS];
-    if (count)
-        place_result(l, value.shape, regs);
+    place_result(l, value.shape, regs);
     for (uint32_t i = count; i-- > 0;) {
         parts[i] = extended(l, value, i, &l->own->result);
         if (!regs[i] && value.shape->parts[i].bits == 64)
@@ -249,7 +248,7 @@ static Placer pass_arguments(Lowering *l, size_t first, uint32_t *passed) {
         place_parts(l, &placer, shape, places);
         for (uint32_t i = 0; i < shape->part_count; i++) {
             Reg reg = extended(l, argument.value, i, &argument.passing);
-            if (places[i].reg)
+            if (places[i].reg) // NOLINT(clang-analyzer-core.*): every part has been placed
                 transfers[count++] = (Transfer){places[i].reg, reg};
             else
                 store_value(l, (Value){slot_shape(l, &shape->parts[i]), reg},
@@ -275,7 +274,7 @@ Value call_library(Lowering *l, const char *name, const Shape *result, const Val
     pass_arguments(l, first, &call.passed);
     add(l, call);
     l->function.frame.calls = true;
-    return result ? receive_result(l, result) : (Value){0};
+    return receive_result(l, result);
 }
 
 /* Whether what follows the call only returns its result, in a way that the callee already does. */

@@ -318,7 +318,7 @@ void lower_terminator(Lowering *l, LLVMValueRef instruction, LLVMOpcode opcode) 
         break;
     case LLVMResume: {
         Value exception = {shape_integer(l, 64), part(l, operand(l, instruction, 0), 0)};
-        call_library(l, "_Unwind_Resume", NULL, &exception, 1);
+        call_library(l, "_Unwind_Resume", &shape_void, &exception, 1);
         add(l, (Ins){.op = OP_UD2});
         break;
     }

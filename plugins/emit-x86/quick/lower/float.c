@@ -90,6 +90,7 @@ static const struct {
     const char *quad;
     LLVMIntPredicate quad_test;
 } ordered_predicates[] = {
+    [LLVMRealPredicateFalse] = {CC_O, false, NULL, LLVMIntEQ}, /* needs no comparison */
     [LLVMRealOEQ] = {CC_E, false, "__eqtf2", LLVMIntEQ},
     [LLVMRealOGT] = {CC_A, false, "__gttf2", LLVMIntSGT},
     [LLVMRealOGE] = {CC_AE, false, "__getf2", LLVMIntSGE},

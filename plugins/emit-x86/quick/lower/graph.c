@@ -177,9 +177,11 @@ static void order_nodes(Lowering *l) {
     l->order.count = count;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable
 #define FOR_EACH_EDGE(edge, l, node)                                                               \
     for (Edge *edge = edge_at(l, (node)->incoming); edge;                                          \
          (edge) = edge_at(l, (edge)->next_incoming))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static Edge *edge_at(const Lowering *l, uint32_t index) {
     return index == NO_NODE ? NULL : &l->edges.items[index];

@@ -32,13 +32,9 @@ static Value exception_type(Lowering *l, const Use *use) {
     return value_integer(l, use->result, exception_type_number(l, LLVMGetOperand(use->call, 0)));
 }
 
-static Value nothing(const Use *use) {
-    return (Value){use->result, 0};
-}
-
 static Value plain_instruction(Lowering *l, const Use *use) {
     add(l, (Ins){.op = (uint8_t)use->row->variant});
-    return nothing(use);
+    return NO_VALUE;
 }
 
 enum { COPY, MOVE, FILL };
@@ -50,17 +46,17 @@ static Value memory_operation(Lowering *l, const Use *use) {
         fill_memory(l, arguments[0].reg, arguments[1].reg, size);
     else
         copy_memory(l, arguments[0].reg, arguments[1].reg, size, use->row->variant == MOVE);
-    return nothing(use);
+    return NO_VALUE;
 }
 
 static Value variadic_start(Lowering *l, const Use *use) {
     start_variadic(l, use->arguments[0].reg);
-    return nothing(use);
+    return NO_VALUE;
 }
 
 static Value variadic_copy(Lowering *l, const Use *use) {
     copy_memory(l, use->arguments[0].reg, use->arguments[1].reg, number(l, VA_LIST_SIZE), false);
-    return nothing(use);
+    return NO_VALUE;
 }
 
 static Value stack_save(Lowering *l, const Use *use) {
@@ -70,7 +66,7 @@ static Value stack_save(Lowering *l, const Use *use) {
 static Value stack_restore(Lowering *l, const Use *use) {
     add(l, (Ins){.op = OP_MOVE, .keep = true, .d = RSP, .a = use->arguments[0].reg});
     l->function.frame.dynamic = l->function.frame.pointer = true;
-    return nothing(use);
+    return NO_VALUE;
 }
 
 /* The frame address, or with a variant the return address, of this function alone. */
@@ -87,7 +83,7 @@ static Value frame_address(Lowering *l, const Use *use) {
 static Value prefetch(Lowering *l, const Use *use) {
     Op op = OP_PREFETCH0 + (reg_at(l, use->arguments[2].reg)->value & 3);
     add(l, memory_access(op, 1, address_of(l, use->arguments[0].reg)));
-    return nothing(use);
+    return NO_VALUE;
 }
 
 static Value pointer_mask(Lowering *l, const Use *use) {
@@ -208,7 +204,7 @@ Value lower_intrinsic(Lowering *l, LLVMValueRef instruction, unsigned id) {
     if (!row)
         refuse(l, "an intrinsic that is not implemented");
     if (!row->lower)
-        return (Value){0};
+        return NO_VALUE;
     Use use = {.row = row, .call = instruction, .result = shape_of(l, instruction)};
     if (row->taking != TAKES_CALL)
         use.count = LLVMGetNumArgOperands(instruction);

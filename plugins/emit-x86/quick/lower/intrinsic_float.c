@@ -156,10 +156,9 @@ static Value with_second_result(Lowering *l, const Use *use) {
     if (second->kind == SHAPE_INT && second->bits != 32)
         refuse(l, "an exponent that is not an int");
     Reg slot = local_reserve(l, 16, 16), parts[MAX_PARTS];
-    Value results[2] = {float_library(l, use->row->library, use->arguments[0].shape,
-                                      (Value[]){use->arguments[0], {shape_integer(l, 64), slot}},
-                                      2)};
-    results[1] = load_value(l, second, (Address){.base = slot}, 1);
+    const Value arguments[] = {use->arguments[0], {shape_integer(l, 64), slot}};
+    Value first = float_library(l, use->row->library, arguments[0].shape, arguments, 2);
+    const Value results[] = {first, load_value(l, second, (Address){.base = slot}, 1)};
     for (unsigned i = 0, count = 0; i < 2; i++)
         for (uint32_t j = 0; j < results[i].shape->part_count; j++)
             parts[count++] = part(l, results[i], j);

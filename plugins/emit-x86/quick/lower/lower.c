@@ -109,7 +109,7 @@ Value lower_operation(Lowering *l, LLVMValueRef user, LLVMOpcode opcode) {
         return lower_load(l, user);
     case LLVMStore:
         lower_store(l, user);
-        return (Value){0};
+        return NO_VALUE;
     case LLVMGetElementPtr:
         return lower_element_address(l, user);
     case LLVMAlloca:
@@ -148,7 +148,7 @@ Value lower_operation(Lowering *l, LLVMValueRef user, LLVMOpcode opcode) {
         return lower_compare_exchange(l, user);
     case LLVMFence:
         lower_fence(l, user);
-        return (Value){0};
+        return NO_VALUE;
     default:
         refuse(l, "an instruction that is not implemented");
     }
@@ -171,7 +171,7 @@ static void lower_node(Lowering *l) {
     for (; instruction != node->last; instruction = LLVMGetNextInstruction(instruction)) {
         begin_instruction(l, instruction);
         Value value = lower_operation(l, instruction, LLVMGetInstructionOpcode(instruction));
-        if (value.shape && (value.shape->part_count || LLVMGetFirstUse(instruction)))
+        if (value.shape != &shape_void)
             define(l, instruction, value);
     }
     begin_instruction(l, instruction);

@@ -200,6 +200,8 @@ static inline void memo_put(Map *map, const void *key, const void *value) {
 }
 
 /* shapes.c */
+extern const Shape shape_void;
+#define NO_VALUE ((Value){&shape_void, 0})
 const Shape *shape_find(Lowering *l, LLVMTypeRef type);
 const Shape *shape_integer(Lowering *l, unsigned bits);
 const Shape *shape_float(Lowering *l, unsigned bits);
@@ -481,7 +483,6 @@ Value lower_shuffle(Lowering *l, LLVMValueRef user);
 void lower_entry(Lowering *l);
 Value lower_call(Lowering *l, LLVMValueRef instruction, bool unwinds);
 void lower_return(Lowering *l, LLVMValueRef instruction);
-/* `result` may be NULL. */
 Value call_library(Lowering *l, const char *name, const Shape *result, const Value *arguments,
                    unsigned count);
 void start_variadic(Lowering *l, Reg list);

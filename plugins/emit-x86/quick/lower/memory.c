@@ -257,7 +257,7 @@ static unsigned piece_offset(unsigned index, unsigned size, int64_t length) {
 
 static void call_for_memory(Lowering *l, const char *name, Reg to, Reg source, Reg size) {
     const Shape *word = shape_integer(l, 64);
-    call_library(l, name, NULL, (Value[]){{word, to}, {word, source}, {word, size}}, 3);
+    call_library(l, name, &shape_void, (Value[]){{word, to}, {word, source}, {word, size}}, 3);
 }
 
 void copy_memory(Lowering *l, Reg to, Reg from, Reg size, bool may_overlap) {

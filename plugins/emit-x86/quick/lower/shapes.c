@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+const Shape shape_void = {.kind = SHAPE_AGGREGATE, .alignment = 1, .parts = &(const Part){0}};
+
 static uint32_t power_of_two_from(uint64_t size) {
     uint32_t power = 1;
     while (power < size && power < 1U << 30)
@@ -144,7 +146,7 @@ static const Shape *shape_struct(Lowering *l, LLVMTypeRef type) {
 static const Shape *shape_compute(Lowering *l, LLVMTypeRef type) {
     switch (LLVMGetTypeKind(type)) {
     case LLVMVoidTypeKind:
-        return cut(l, shape_create(l, SHAPE_AGGREGATE, 0, 1), 64, false, PASS_INT);
+        return &shape_void;
     case LLVMIntegerTypeKind:
         return shape_integer(l, LLVMGetIntTypeWidth(type));
     case LLVMPointerTypeKind:

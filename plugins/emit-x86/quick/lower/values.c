@@ -113,14 +113,14 @@ static Value constant_number(Lowering *l, LLVMValueRef constant, const Shape *sh
     Value value = value_from_bytes(l, scalar, bytes);
     if (scalar == shape)
         return value;
-    Reg lanes[MAX_PARTS];
+    Reg lanes[MAX_PARTS] = {0};
     for (uint32_t i = 0; i < shape->count; i++)
         lanes[i] = value.reg;
     return vector_from_lanes(l, shape, lanes);
 }
 
 static Value constant_members(Lowering *l, LLVMValueRef constant, const Shape *shape) {
-    Reg parts[MAX_PARTS];
+    Reg parts[MAX_PARTS] = {0};
     unsigned count = 0, members = (unsigned)LLVMGetNumOperands(constant);
     for (unsigned i = 0; i < members; i++) {
         Value member = operand(l, constant, i);

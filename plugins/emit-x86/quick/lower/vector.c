@@ -150,7 +150,7 @@ static bool packed_arithmetic(Lowering *l, LLVMOpcode opcode, Value a, Value b, 
 }
 
 Value vector_arithmetic(Lowering *l, LLVMOpcode opcode, Value a, Value b) {
-    Reg results[MAX_PARTS];
+    Reg results[MAX_PARTS] = {0};
     if (a.shape->kind == SHAPE_PACKED) {
         if (a.shape->element->kind == SHAPE_FLOAT && opcode != LLVMFRem)
             return float_arithmetic(l, opcode, a, b);
@@ -206,7 +206,7 @@ Value vector_compare(Lowering *l, LLVMValueRef instruction, Value a, Value b) {
     unsigned predicate = of_floats ? (unsigned)LLVMGetFCmpPredicate(instruction)
                                    : (unsigned)LLVMGetICmpPredicate(instruction);
     const Recipe *recipe = of_floats ? &float_recipes[predicate] : &integer_recipes[predicate];
-    Reg lanes[MAX_PARTS], masks[MAX_PARTS];
+    Reg lanes[MAX_PARTS] = {0}, masks[MAX_PARTS];
     if (shape->kind == SHAPE_LANES || !recipe->known ||
         (!of_floats && shape->element->bits == 64)) {
         for (unsigned i = 0; i < shape->count; i++) {
@@ -241,7 +241,7 @@ static const Value *mask_for(const Lowering *l, Value truths, const Shape *shape
 
 Value vector_select(Lowering *l, Value condition, Value yes, Value no) {
     const Value *mask = mask_for(l, condition, yes.shape);
-    Reg results[MAX_PARTS];
+    Reg results[MAX_PARTS] = {0};
     if (mask) {
         for (uint32_t i = 0; i < yes.shape->part_count; i++)
             results[i] = vector_blend(l, part(l, *mask, i), part(l, yes, i), part(l, no, i));
@@ -270,7 +270,7 @@ Value vector_convert(Lowering *l, LLVMOpcode opcode, Value value, const Shape *t
     const Value *mask = opcode == LLVMSExt ? mask_for(l, value, to) : NULL;
     if (mask)
         return (Value){to, mask->reg};
-    Reg results[MAX_PARTS];
+    Reg results[MAX_PARTS] = {0};
     unsigned from_bits = value.shape->element->bits, to_bits = to->element->bits;
     bool packed = value.shape->kind == SHAPE_PACKED && to->kind == SHAPE_PACKED;
     if (packed && (opcode == LLVMZExt || opcode == LLVMSExt) && to_bits == 2 * from_bits)

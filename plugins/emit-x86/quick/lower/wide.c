@@ -55,20 +55,13 @@ static Value multiply(Lowering *l, Value a, Value b) {
 }
 
 static Value through_library(Lowering *l, LLVMOpcode opcode, Value a, Value b) {
-    static const struct {
-        const char *name;
-        bool is_signed;
-    } rows[] = {
-        [LLVMUDiv] = {"__udivti3", false},
-        [LLVMSDiv] = {"__divti3", true},
-        [LLVMURem] = {"__umodti3", false},
-        [LLVMSRem] = {"__modti3", true},
-    };
+    static const char *const names[2][2] = {{"__udivti3", "__divti3"}, {"__umodti3", "__modti3"}};
+    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
+    const char *name = names[opcode == LLVMURem || opcode == LLVMSRem][is_signed];
     const Shape *pair = shape_integer(l, 128);
-    Value arguments[] = {integer_resize(l, a, pair, rows[opcode].is_signed),
-                         integer_resize(l, b, pair, rows[opcode].is_signed)};
-    return integer_resize(l, call_library(l, rows[opcode].name, pair, arguments, 2), a.shape,
-                          false);
+    Value arguments[] = {integer_resize(l, a, pair, is_signed),
+                         integer_resize(l, b, pair, is_signed)};
+    return integer_resize(l, call_library(l, name, pair, arguments, 2), a.shape, false);
 }
 
 /* Shifts each half by the count's low six bits, and then picks by its seventh. */

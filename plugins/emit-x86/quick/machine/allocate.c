@@ -127,10 +127,19 @@ static uint32_t hinted(Register *regs, Reg hint, uint32_t allowed) {
     return other->home == HOME_REGISTER ? BIT(other->reg) & allowed : 0;
 }
 
-static uint32_t choose(Register *regs, const Register *reg, uint32_t allowed) {
-    uint32_t bit = hinted(regs, reg->other_hint, allowed);
-    bit = bit ? bit : hinted(regs, reg->hint, allowed);
-    return bit ? bit : allowed & -allowed;
+/* Those of the available registers that cost least; none if memory is cheaper. A callee-saved one
+ * costs a push and a pop, unless another value has paid for those. Any other costs `saving`. */
+static uint32_t cheapest(const Function *function, const Register *reg, uint32_t available,
+                         bool crosses_calls, double saving) {
+    uint32_t volatiles = available & ~CALLEE_SAVED, lasting = available & CALLEE_SAVED;
+    double pushing = function->blocks.items[0].frequency;
+    if (volatiles && !crosses_calls)
+        return volatiles;
+    if (lasting & function->frame.used)
+        return lasting & function->frame.used;
+    if (lasting && pushing < reg->weight && (!volatiles || pushing < saving))
+        return lasting;
+    return saving < reg->weight && !function->frame.returns_twice ? volatiles : 0;
 }
 
 static void assign(Allocator *allocator, Function *function, Register *reg, uint32_t usable) {
@@ -146,32 +155,16 @@ static void assign(Allocator *allocator, Function *function, Register *reg, uint
         saving += 2 * (calls[first].cost - calls[after].cost);
     }
 
-    /* A callee-saved register costs a push and a pop, unless another value has paid for it. */
-    uint32_t volatiles = available & ~CALLEE_SAVED,
-             paid = available & CALLEE_SAVED & function->frame.used;
-    double pushing = function->blocks.items[0].frequency;
-    uint32_t allowed = 0;
-    if (!crossed && volatiles)
-        allowed = volatiles;
-    else if (paid)
-        allowed = paid;
-    else if ((available & CALLEE_SAVED) && pushing < reg->weight &&
-             (!volatiles || pushing < saving))
-        allowed = available & CALLEE_SAVED;
-    else if (saving < reg->weight && !function->frame.returns_twice)
-        allowed = volatiles;
+    uint32_t allowed = cheapest(function, reg, available, crossed, saving);
     if (!allowed) {
         register_spill(function, reg);
         return;
     }
-
-    uint32_t bit = choose(function->regs.items, reg, allowed);
-    if (!crossed && paid && !hinted(function->regs.items, reg->hint, bit) &&
-        !hinted(function->regs.items, reg->other_hint, bit)) {
-        uint32_t shared = hinted(function->regs.items, reg->other_hint, paid) |
-                          hinted(function->regs.items, reg->hint, paid);
-        bit = shared ? shared & -shared : bit;
-    }
+    /* A callee-saved register that is paid for is as good as any, if it saves a move. */
+    uint32_t hints = allowed | (available & CALLEE_SAVED & function->frame.used);
+    uint32_t bit = hinted(function->regs.items, reg->other_hint, hints);
+    bit = bit ? bit : hinted(function->regs.items, reg->hint, hints);
+    bit = bit ? bit : allowed & -allowed;
     bool needs_saving = crossed && !(bit & CALLEE_SAVED);
     for (uint32_t at = reg->ranges; at; at = ranges[at].next) {
         occupy(allocator, &ranges[at], bit);

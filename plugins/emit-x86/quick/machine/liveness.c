@@ -6,7 +6,7 @@
 
 /* Steps allowed for each instruction. Past that, long-lived registers simply stay in memory. */
 #define EFFORT 400
-#define EDGE_COST 4
+#define EDGE_COST 4.0F
 
 typedef struct {
     Allocator *allocator;

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/StructuralHash.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Target/TargetMachine.h>
@@ -126,6 +127,10 @@ void shim_run_oz(Passes *passes, LLVMModuleRef module) {
     ModulePassManager manager =
         passes->builder.buildPerModuleDefaultPipeline(OptimizationLevel::Oz);
     passes->run(manager, module);
+}
+
+uint64_t shim_shape_hash(LLVMValueRef function) {
+    return StructuralHash(*unwrap<Function>(function));
 }
 
 bool shim_may_inline(Passes *passes, LLVMValueRef value, int *cost) {

@@ -1,10 +1,11 @@
 /* What LLVM's C API lacks for tuning: pass lists that are parsed once and run on many functions,
- * clang's own -Oz, and inlining one call. */
+ * clang's own -Oz, a function's shape, and inlining one call. */
 #ifndef MTLC_TUNING_PASSES_SHIM_H
 #define MTLC_TUNING_PASSES_SHIM_H
 
 #include <llvm-c/TargetMachine.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,6 +23,9 @@ void shim_passes_destroy(Passes *passes);
 void shim_run_on_function(Passes *passes, LLVMValueRef function, const char *const *lists);
 void shim_run_on_module(Passes *passes, LLVMModuleRef module, const char *list);
 void shim_run_oz(Passes *passes, LLVMModuleRef module);
+
+/* Equal for any two functions that `mergefunc` might merge. */
+uint64_t shim_shape_hash(LLVMValueRef function);
 
 /* Whether LLVM may inline the call. If so, stores its estimate of the growth, at 5 to an
  * instruction. */

@@ -28,7 +28,7 @@ static const char small_inlining[] =
 
 static const char across_functions[] =
     "elim-avail-extern,globaldce,ipsccp<no-func-spec>,globalopt,cgscc(function-attrs,argpromotion),"
-    "deadargelim,rpo-function-attrs,globaldce,constmerge,mergefunc";
+    "deadargelim,rpo-function-attrs,globaldce,constmerge";
 
 bool function_is_tunable(LLVMValueRef function) {
     return !LLVMIsDeclaration(function) && !ir_has_attribute(function, "optnone") &&
@@ -169,8 +169,46 @@ static void name_functions(Tuning *tuning) {
     }
 }
 
+static void forget_promises(LLVMValueRef function) {
+    static const char *const kinds[] = {"tbaa",    "tbaa.struct", "alias.scope",
+                                        "noalias", "llvm.loop",   "llvm.access.group"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        unsigned kind = LLVMGetMDKindIDInContext(LLVMGetValueContext(function), kinds[i],
+                                                 (unsigned)strlen(kinds[i]));
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                LLVMSetMetadata(instruction, kind, NULL);
+    }
+}
+
+/* `mergefunc` is meant to run last. It overlooks nested metadata, so the body that it keeps may
+ * promise that it stores an `int *` where its twin stored a `long *`, and later passes would
+ * believe that. So functions that may have a twin first give up such promises. */
+static void merge_functions(Tuning *tuning) {
+    Map shapes = {0}; /* the place in `firsts` of the first function that has each */
+    Values firsts = {0};
+    FOR_EACH_FUNCTION (function, tuning->ir) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const void *shape = (const void *)(uintptr_t)(shim_shape_hash(function) | 1);
+        size_t first = map_get(&shapes, shape);
+        if (first >= firsts.count) {
+            map_put(&shapes, shape, firsts.count);
+            VEC_PUSH(firsts, function);
+            continue;
+        }
+        forget_promises(firsts.items[first]);
+        forget_promises(function);
+    }
+    free(shapes.slots);
+    free(firsts.items);
+    shim_run_on_module(tuning->passes, tuning->ir, "mergefunc");
+}
+
 static void work_across_functions(Tuning *tuning) {
     shim_run_on_module(tuning->passes, tuning->ir, across_functions);
+    merge_functions(tuning);
     name_functions(tuning);
 }
 

@@ -16,6 +16,7 @@ stages:
   - internalize
   - use: tune
     with: {budget: "${budget}", model: "${model}", save: "${save}"}
+  - {use: ml-rewrite, with: {goal: size, budget: 50, summary: false}}
   - use: emit-small
     with: {outline: "${outline}", cpu: "${cpu}", features: "${features}"}
   - link

@@ -24,10 +24,11 @@ SHIPPED = ROOT / "plugins" / "tune" / "tune.safetensors"
 
 # How many times over each project is compiled.
 BUDGET = 28
+INLINE_KINDS = 3
 WIDTH = 64
 BATCH = 256
-STEPS = {"inline": 3000, "switch": 16000}
-DECAY = {"inline": 0.3, "switch": 0.1}
+STEPS = {"inline": 400, "switch": 8000}
+DECAY = {"inline": 3.0, "switch": 0.5}
 # A gain or a loss of more than this many times its scale counts as this much.
 LARGEST = 40.0
 
@@ -93,13 +94,14 @@ def read_samples(paths: Sequence[Path]) -> tuple[list[str], dict[str, Samples]]:
         heading = first.split()
         for kind, gain, scale, *rest in map(str.split, lines):
             if kind == "inline":
-                found[kind].add([*map(float, rest)], 0, float(gain), float(scale))
+                found[kind].add([*map(float, rest[1:])], int(rest[0]), float(gain), float(scale))
                 continue
             switch, recipe, features = int(rest[0]), int(rest[1]), [*map(float, rest[2:])]
-            # Turning the switch back would undo the gain.
-            for state, sign in ((recipe, 1), (recipe ^ 1 << switch, -1)):
+            # The outputs are about leaving the default, whichever way the switch is now.
+            away = -float(gain) if recipe >> switch & 1 else float(gain)
+            for state in (recipe, recipe ^ 1 << switch):
                 bits = [float(state >> i & 1) for i in range(len(heading) - 2)]
-                found[kind].add(features + bits, switch, sign * float(gain), float(scale))
+                found[kind].add(features + bits, switch, away, float(scale))
     return heading, found
 
 
@@ -172,7 +174,7 @@ def train(projects: Sequence[Project], mtlc_run: Path, work: Path, jobs: int, ou
     held = [path for path, project in zip(paths, projects, strict=True) if project.validation]
     (model, version, *switches), seen = read_samples([path for path in paths if path not in held])
     _, unseen = read_samples(held)
-    tensors = fit("inline", seen["inline"], unseen["inline"], 1)
+    tensors = fit("inline", seen["inline"], unseen["inline"], INLINE_KINDS)
     tensors |= fit("switch", seen["switch"], unseen["switch"], len(switches))
     write_weights(output, model, int(version), tensors, {"switches": " ".join(switches)})
 

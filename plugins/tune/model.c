@@ -17,6 +17,9 @@
 #define MAX_WIDTH 512
 #define MAX_LOGARITHM 8.0F
 
+/* Each has its own pair of outputs. */
+enum { KEEP_ORIGINAL, COPY_AND_DELETE, MOVE, INLINE_KINDS };
+
 typedef struct {
     size_t widths[LAYERS + 1];
     const float *weights[LAYERS], *biases[LAYERS]; /* weights have a row for each input */
@@ -59,7 +62,7 @@ Model *model_read(Pool *pool, const char *path, const char **why) {
     if (!text_equals(weights_note(file, "switches"), names.data))
         *why = "it was trained for other switches than this version has";
     free(names.data);
-    read_network(pool, file, "inline", INLINE_FEATURES, 2, &model->inlining, why);
+    read_network(pool, file, "inline", INLINE_FEATURES, 2 * INLINE_KINDS, &model->inlining, why);
     read_network(pool, file, "switch", CODE_FEATURES + switch_count(), 2 * switch_count(),
                  &model->switches, why);
     if (!*why)
@@ -103,12 +106,16 @@ static float scale_of_calls(const Calls *calls) {
     return scale_of(calls->count * (calls->profile->instructions + 4));
 }
 
+static int kind_of(const Calls *calls) {
+    return !calls->all ? KEEP_ORIGINAL : calls->count == 1 ? MOVE : COPY_AND_DELETE;
+}
+
 Forecast model_inline(const Model *model, const Calls *calls) {
     float features[INLINE_FEATURES];
     features_of_calls(calls, features);
-    Forecast result = {0};
-    forecast(&model->inlining, features, scale_of_calls(calls), &result);
-    return result;
+    Forecast results[INLINE_KINDS] = {0};
+    forecast(&model->inlining, features, scale_of_calls(calls), results);
+    return results[kind_of(calls)];
 }
 
 void model_switches(const Model *model, const Profile *profile, Recipe recipe,
@@ -118,6 +125,10 @@ void model_switches(const Model *model, const Profile *profile, Recipe recipe,
     for (size_t i = 0; i < MAX_SWITCHES; i++)
         features[CODE_FEATURES + i] = (float)(recipe >> i & 1);
     forecast(&model->switches, features, scale_of(profile->instructions), forecasts);
+    /* The outputs are about leaving the default, so going back swaps them. */
+    for (size_t i = 0; i < MAX_SWITCHES; i++)
+        if (recipe >> i & 1)
+            forecasts[i] = (Forecast){forecasts[i].loss, forecasts[i].gain};
 }
 
 void samples_begin(Buffer *samples) {
@@ -135,7 +146,8 @@ static void end_sample(Buffer *samples, const float *features, size_t count) {
 void samples_add_inline(Buffer *samples, const Calls *calls, int64_t gain) {
     float features[INLINE_FEATURES];
     features_of_calls(calls, features);
-    buffer_printf(samples, "inline %" PRId64 " %.4g", gain, scale_of_calls(calls));
+    buffer_printf(samples, "inline %" PRId64 " %.4g %d", gain, scale_of_calls(calls),
+                  kind_of(calls));
     end_sample(samples, features, INLINE_FEATURES);
 }
 

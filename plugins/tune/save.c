@@ -69,6 +69,7 @@ Buffer saved_pipeline(const Search *search, const char *path, bool plain) {
         add_list(&file, 6, "inline", pool_split(&pool, buffer_text(&search->inlined), "\n"));
         add_list(&file, 6, "recipes", pool_split(&pool, buffer_text(&search->recipes), "\n"));
     }
+    buffer_printf(&file, "  - {use: ml-rewrite, with: {goal: size, budget: 50, summary: false}}\n");
     buffer_printf(&file, "  - {use: emit-small, with: {outline: %s}}\n  - link\n",
                   host->setting(host, SETTING_NO_OUTLINING) ? "false" : "true");
     pool_destroy(&pool);

@@ -64,7 +64,7 @@ if sanitized:
     config.available_features.add("sanitized")
 if (root.parent / "shared").is_dir():
     config.available_features.add("shared-data")
-for runner in ["qemu-aarch64", "qemu-x86_64", "wine", "gdb", "csmith"]:
+for runner in ["qemu-aarch64", "qemu-x86_64", "wine", "gdb", "csmith", "chromium"]:
     if shutil.which(runner):
         config.available_features.add(runner)
     elif os.environ.get("CI"):

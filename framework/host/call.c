@@ -153,6 +153,11 @@ static const char *host_setting(const MtlcHost *host, const char *key) {
     return pairs_get(settings, key);
 }
 
+static bool host_is_last(const MtlcHost *host) {
+    const Run *run = call_of(host)->run;
+    return call_of(host)->step == run->steps.items[run->steps.count - 1];
+}
+
 static MtlcStatus host_settle(const MtlcHost *host, const char *key, const char *value) {
     Run *run = call_of(host)->run;
     if (!allowed(host, call_of(host)->kind <= CALL_CHECK, "settle"))
@@ -380,6 +385,7 @@ static const MtlcHost host_table = {
     .refute = host_refute,
     .count = host_count,
     .write = host_write,
+    .is_last = host_is_last,
     .depend = host_depend,
     .depend_on_presence = host_depend_on_presence,
     .environment = host_environment,

@@ -260,6 +260,13 @@ static bool follow_forms(Run *run, bool *several) {
         run->output_form = step->form_out;
     }
 
+    bool has_several = run->input_count > 1;
+    for (size_t i = 0; ok && i < run->steps.count; i++) {
+        Step *step = run->steps.items[i];
+        step->joins = has_several && step->plugin->stage.shape == MTLC_MANY_TO_ONE;
+        has_several |= step->plugin->stage.shape == MTLC_ONE_TO_MANY;
+    }
+
     size_t modules = 0;
     for (size_t i = 0; ok && i < streams.count; i++) {
         const Stream *stream = &streams.items[i];

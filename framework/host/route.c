@@ -6,10 +6,6 @@ static bool is_router(const Step *step) {
     return step->plugin->stage.shape == MTLC_ROUTER;
 }
 
-bool step_joins(const Step *step) {
-    return step->plugin->stage.shape == MTLC_MANY_TO_ONE;
-}
-
 bool step_is_pure(const Step *step) {
     return step->plugin->stage.pure && !step->trace.impure;
 }
@@ -36,7 +32,7 @@ bool route_saves_after(const Run *run, size_t step, size_t input) {
         return run->cache != NULL;
 
     const Step *coming = run->steps.items[next];
-    if (is_router(done) || run->request->shared || step_joins(coming))
+    if (is_router(done) || run->request->shared || coming->joins)
         return !is_router(done);
     if (step_is_pure(done) != step_is_pure(coming))
         return true;

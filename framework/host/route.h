@@ -4,7 +4,6 @@
 
 #include "run.h"
 
-bool step_joins(const Step *step);
 /* Whether its stage is pure, and did not take that back while it planned. */
 bool step_is_pure(const Step *step);
 

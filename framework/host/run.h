@@ -53,6 +53,7 @@ typedef struct Step {
     const Node *with; /* NULL, or a map with params substituted */
     bool verify;
     bool dump;
+    bool joins;    /* it is many to one, and may get more than one module */
     bool observer; /* its stage gives MTLC_FORM_SAME */
     ValidationRequest validation;
 

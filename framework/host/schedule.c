@@ -49,7 +49,7 @@ struct Scheduler {
 };
 
 static bool is_join(const Run *run, size_t step) {
-    return step_joins(run->steps.items[step]);
+    return run->steps.items[step]->joins;
 }
 
 typedef struct {

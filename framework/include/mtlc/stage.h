@@ -291,6 +291,10 @@ struct MtlcHost {
     /* In `run` or `join`: replaces a file other than the output, whole or not at all. */
     MtlcStatus (*write)(const MtlcHost *host, const char *path, MtlcBytes bytes);
 
+    /* Whether this is the pipeline's last step, for a stage whose `plan` chooses its form by that.
+     */
+    bool (*is_last)(const MtlcHost *host);
+
     /* The rest keep the cache right for a `pure` stage. In `plan` or `check` they hold for every
      * call of the step. */
 

@@ -5,11 +5,14 @@
  */
 #include "passes.h"
 
+#include <string.h>
+
 /* A value's fact is 0 until it is reached, then a constant, and then VARIES. */
 #define CONSTANT ((Fact)1 << 32)
 #define VARIES ((Fact)1 << 33)
 
-/* The nodes are the values, then the blocks, then the edges. The latter two are just reached or not.
+/* The nodes are the values, then the blocks, then the edges. The latter two are just reached or
+ * not.
  */
 typedef struct {
     const MtlcTac *tac;
@@ -125,6 +128,8 @@ static bool rewrite(Statement *statement, uint32_t reads[2], const Fact *facts, 
 }
 
 bool propagate_constants(Subject *subject) {
+    if (subject->constants_are_done)
+        return false;
     MtlcTac *tac = subject->tac;
     Ssa *ssa = subject_ssa(subject);
     uint32_t block_count = ssa->flow->start + 1;
@@ -146,6 +151,7 @@ bool propagate_constants(Subject *subject) {
     bool changed = false;
     for (uint32_t i = 0; i < tac->count; i++)
         changed |= rewrite(&tac->statements[i], ssa->reads[i], solver.facts, solver.facts[i]);
+    subject->constants_are_done = !memchr(ssa->read_blindly, true, tac->name_count);
     solver_destroy(&solver);
     lists_destroy(&constants.readers);
     return changed;

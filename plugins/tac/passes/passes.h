@@ -12,6 +12,8 @@ typedef struct {
     MtlcTac *tac;
     Flow flow;
     Ssa ssa;
+    /* Constant propagation saw every value plainly, and no other pass makes a new constant. */
+    bool constants_are_done;
 } Subject;
 
 const Flow *subject_flow(Subject *subject);

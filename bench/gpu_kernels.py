@@ -76,7 +76,7 @@ KERNELS = [
         "options",
         "float2 terms[n] = 0.8 + random(); float prices[n]",
         EACH_ELEMENT,
-        (300, 1 << 17, 1 << 24),
+        (300, 1 << 15, 1 << 24),
     ),
 ]
 # Those that bench/kernels/built.c also makes.

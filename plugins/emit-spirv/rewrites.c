@@ -22,10 +22,11 @@ static unsigned lanes_of(LLVMTypeRef type) {
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
 }
 
+/* A label or metadata has no size, and counts as a byte. */
 static unsigned lane_bits(LLVMValueRef instruction, LLVMTypeRef type) {
     LLVMModuleRef ir = LLVMGetGlobalParent(gpu_function_of(instruction));
     return LLVMTypeIsSized(type) ? LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(ir), lane_of(type))
-                                 : 0;
+                                 : 8;
 }
 
 static LLVMValueRef number(const Site *site, unsigned long long value) {

@@ -223,7 +223,7 @@ static void time_rivals(Launch *launch) {
         printf("ratio:    %.3f of the baseline's best\n",
                launch->rivals[0].seconds[0] / launch->rivals[1].seconds[0]);
     FILE *file = spec->metrics ? fopen(spec->metrics, "w") : NULL;
-    if (spec->metrics && (!file || fputs(metrics.data, file) < 0 || fclose(file) != 0))
+    if (spec->metrics && (!file || fputs(buffer_text(&metrics), file) < 0 || fclose(file) != 0))
         launch_fail("cannot write %s: %s", spec->metrics, strerror(errno));
     free(metrics.data);
 }

@@ -47,7 +47,7 @@ static LLVMValueRef move_constant(Mover *mover, LLVMValueRef constant, int depth
 static LLVMValueRef move_variable(Mover *mover, LLVMValueRef old, int depth) {
     Lowering *lowering = mover->lowering;
     size_t index = map_get(&mover->indices, old);
-    if (index != MAP_ABSENT)
+    if (index < mover->moved.count)
         return mover->moved.items[index];
     LLVMValueRef initial = move_constant(mover, LLVMGetInitializer(old), depth);
     if (!initial)
@@ -95,7 +95,7 @@ bool variables_move(Lowering *lowering) {
     for (size_t i = 0; ok && i < globals.count; i++) {
         LLVMValueRef old = globals.items[i];
         size_t index = map_get(&mover.indices, old);
-        if (index == MAP_ABSENT)
+        if (index >= mover.moved.count)
             continue;
         LLVMReplaceAllUsesWith(old,
                                LLVMConstAddrSpaceCast(mover.moved.items[index], LLVMTypeOf(old)));

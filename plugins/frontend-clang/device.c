@@ -18,15 +18,23 @@ static const char *precompiled_path(const MtlcHost *host, Pool *pool) {
     return gpu_data_path(pool, pool_printf(pool, "%s.pch", arch_of(host)));
 }
 
-/* The header was precompiled with no flags. Macros that steer system headers start with '_'. */
+/* Whether a flag, or a flag's value, leaves the precompiled header as it is. Macros that steer
+ * system headers start with '_'. */
+static bool spares_headers(const char *flag) {
+    if (*flag != '-')
+        return *flag != '_';
+    return words_contain("-O1 -O2 -O3 -g -gline-tables-only -std=gnu++17", flag) ||
+           (flag[1] && strchr("DIWw", flag[1]) && flag[2] != '_' &&
+            !text_starts_with(flag, "-Wp,"));
+}
+
 static bool can_use_precompiled(const MtlcHost *host) {
     Pool pool = {0};
     bool usable = text_equals(host->setting(host, MTLC_SETTING_FEATURES), "+ptx80") &&
                   access(precompiled_path(host, &pool), F_OK) == 0;
     pool_destroy(&pool);
     for (const char *const *flag = host->flags(host); usable && *flag; flag++)
-        usable = **flag != '-' ? **flag != '_'
-                               : (*flag)[1] && strchr("DIWw", (*flag)[1]) && (*flag)[2] != '_';
+        usable = spares_headers(*flag);
     return usable;
 }
 
@@ -77,7 +85,8 @@ static void add_cuda(const MtlcHost *host, Pool *pool, Dialect dialect, Strings 
     if (dialect == DIALECT_CUDA_TOOLKIT)
         return;
     if (dialect == DIALECT_CUDA_PRECOMPILED) {
-        VEC_PUSH(*words, "-Xclang=-include-pch");
+        /* The level must be the header's. With no passes run, -O1 to -O3 give the same IR. */
+        add_words(pool, words, "-Xclang=-O2 -Xclang=-include-pch");
         VEC_PUSH(*words, pool_printf(pool, "-Xclang=%s", precompiled_path(host, pool)));
     } else {
         add_words(pool, words, "-include prelude.cuh");

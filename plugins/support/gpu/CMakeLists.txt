@@ -22,7 +22,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${data}/cuda/crt/sm_70_rt.hpp
 
 # The flags are those of frontend-clang's device.c, or else clang will not take the result.
 list(TRANSFORM files PREPEND ${PROJECT_BINARY_DIR}/${data}/)
-foreach(arch sm_75 sm_80 sm_90)
+foreach(arch sm_75 sm_80 sm_86 sm_89 sm_90)
   set(output ${PROJECT_BINARY_DIR}/${data}/${arch}.pch)
   list(APPEND precompiled ${output})
   add_custom_command(OUTPUT ${output} DEPENDS ${files} ${MTLC_LLVM_BINDIR}/clang

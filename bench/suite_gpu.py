@@ -87,7 +87,7 @@ def run(bench: Bench) -> None:
     if not kernels:
         return
     build_with_builder(bench)
-    pocl = Path(os.environ.get("MTLC_POCL", ROOT / "build/tools/pocl")) / "etc/OpenCL/vendors"
+    pocl = Path(os.environ.get("MTLC_POCL", ROOT / "build/pocl")) / "etc/OpenCL/vendors"
     if pocl.is_dir():
         # One thread, so that the times are the kernels' and not the scheduler's.
         os.environ.update(OCL_ICD_VENDORS=str(pocl), POCL_CPU_MAX_CU_COUNT="1")

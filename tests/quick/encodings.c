@@ -14,7 +14,7 @@
 #include <llvm-c/Target.h>
 
 static const char *const mnemonics[] = {
-#define X(name, text, ...) text,
+#define X(name, text, ...) (text),
     QUICK_OPS(X)
 #undef X
 };

@@ -268,6 +268,11 @@ class Function:
 
     def float_intrinsic(self, kind):
         name = self.random.choice(["fneg", "fabs", "copysign", "sqrt", "floor", "minnum", "maxnum"])
+        if self.random.random() < 0.2:
+            values = [self.get(kind) for _ in range(3)]
+            for i in self.random.sample(range(3), self.random.randrange(3)):
+                values[i] = self.add(f"fneg {kind} {values[i]}")
+            return self.intrinsic(f"fmuladd.{kind.suffix}", kind, *[(kind, v) for v in values])
         if name == "fneg" or (kind.bits == 128 and name not in ("fabs", "copysign")):
             return self.add(f"fneg {kind} {self.get(kind)}")
         values = [self.get(kind)]

@@ -205,7 +205,7 @@ Value lower_intrinsic(Lowering *l, LLVMValueRef instruction, unsigned id) {
         refuse(l, "an intrinsic that is not implemented");
     if (!row->lower)
         return NO_VALUE;
-    Use use = {.row = row, .call = instruction, .result = shape_of(l, instruction)};
+    Use use = {row, instruction, shape_of(l, instruction), {NO_VALUE}, 0};
     if (row->taking != TAKES_CALL)
         use.count = LLVMGetNumArgOperands(instruction);
     for (unsigned i = 0; i < use.count; i++)

@@ -30,9 +30,23 @@ static Value copy_sign(Lowering *l, const Use *use) {
     return float_copy_sign(l, use->arguments[0], use->arguments[1]);
 }
 
+/* If the argument is an fneg, puts its operand in its place. */
+static bool take_negation(Lowering *l, const Use *use, unsigned index, Value *value) {
+    LLVMValueRef argument = LLVMGetOperand(use->call, index);
+    bool negated = LLVMGetInstructionOpcode(argument) == LLVMFNeg;
+    *value = negated ? operand(l, argument, 0) : use->arguments[index];
+    return negated;
+}
+
+/* Clang writes c - a * b and a * b - c as this, with an fneg. */
 static Value multiply_add(Lowering *l, const Use *use) {
-    return arithmetic(l, LLVMFAdd, arithmetic(l, LLVMFMul, use->arguments[0], use->arguments[1]),
-                      use->arguments[2]);
+    Value a = {0}, c = use->arguments[2];
+    bool subtracts_product = take_negation(l, use, 0, &a);
+    Value product = arithmetic(l, LLVMFMul, a, use->arguments[1]);
+    if (subtracts_product)
+        return arithmetic(l, LLVMFSub, c, product);
+    bool subtracts = take_negation(l, use, 2, &c);
+    return arithmetic(l, subtracts ? LLVMFSub : LLVMFAdd, product, c);
 }
 
 static Value square_root(Lowering *l, const Use *use) {

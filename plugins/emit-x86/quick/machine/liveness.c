@@ -166,8 +166,9 @@ static bool fold_load(Sweep *sweep, Ins *load) {
     const Range *range = open_range(sweep, &sweep->regs[load->d]);
     if (!range)
         return false;
+    /* The range ends just before its user, or at it if it had to be kept apart from d. */
     Ins *code = sweep->function->code.items;
-    uint32_t at = range->to + (code[range->to].b != load->d);
+    uint32_t at = range->to + (code[range->to].b != load->d && code[range->to].index != load->d);
     Ins *user = &code[at];
     if (at > sweep->barrier)
         return false;
@@ -179,8 +180,10 @@ static bool fold_load(Sweep *sweep, Ins *load) {
         user->index = load->index;
         user->scale = load->scale;
         user->disp = load->disp;
-        note_use(sweep, user->b, at);
-        note_use(sweep, user->index, at);
+        /* A is put into d before the address is used. */
+        uint32_t until = at + (user->a && user->d >= FIRST_VIRTUAL);
+        note_use(sweep, user->b, until);
+        note_use(sweep, user->index, until);
     }
     forget(sweep, load);
     return true;
@@ -240,6 +243,8 @@ static void sweep_block(Sweep *sweep, const Block *block) {
         note_use(sweep, ins->b, until);
         note_use(sweep, ins->index, at);
         sweep->only_moves &= ins->op == OP_MOVE;
+        if ((traits & COMMUTES) && is_virtual && !ins->memory && regs[ins->b].home == HOME_VIRTUAL)
+            note_hint(d, ins->b);
         if (ins->d && ins->a)
             note_hints(sweep, ins);
     }

@@ -132,7 +132,7 @@ static void check_immediates(Op op, unsigned size, const Operand *rm) {
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         int64_t value = values[i];
         if ((op_info[op].form == FORM_SHIFT && (value < 0 || value > 63)) ||
-            (value < 0 ? size < 8 : value > > (8 * size - 1)))
+            (value >= 0 ? (value >> (8 * size - 1)) != 0 : size != 8))
             continue;
         encode_immediate(&encoder, op, size, rm, value);
         expect(width_name(size), "%s %s, %lld", mnemonics[op], operand_text(rm, size),

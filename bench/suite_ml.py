@@ -8,6 +8,7 @@ import json
 import random
 import re
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,36 +101,60 @@ def missed_folds(bench: Bench) -> None:
 # ---- Programs -------------------------------------------------------------------------------
 
 
-def measure_size(bench: Bench, program: Program) -> list[float]:
-    rivals = {"plain": build(bench, program, "plain", NO_MODEL), "ml": build(bench, program, "ml")}
-    costs = bench.race(rivals)
-    thorough = bench.once(build(bench, program, "thorough", LARGE_BUDGET))
-    check_output(bench, program, ["ml", "thorough"])
-    plain, small, smaller = (text_size(bench.work / name) for name in ("plain", "ml", "thorough"))
+def write_rival_models(bench: Bench) -> dict[str, Path]:
+    """The network's layout with other weights: chance ones, and ones that pass on the estimate."""
+    sys.path.append(str(ROOT / "training"))
+    from rewrite_layout import GAIN, SHAPES, SHARE, VERSION, WIDTH
+    from weights import write_weights
+
+    paths = {}
+    dice = random.Random(0)
+    for name, scale, output, bias in (("chance", 0.15, GAIN, 4), ("estimate", 0, SHARE, 0.5)):
+        tensors = {
+            key: ((rows, WIDTH), [dice.uniform(-scale, scale) for _ in range(rows * WIDTH)])
+            for key, rows in SHAPES.items()
+        }
+        tensors["output"][1][-WIDTH + output] = bias
+        paths[name] = bench.work / f"{name}.safetensors"
+        write_weights(paths[name], "ml-rewrite", VERSION, tensors)
+    return paths
+
+
+def measure_size(bench: Bench, program: Program, rivals: dict[str, Path]) -> dict[str, float]:
+    """Ratios to the baseline, after its own size and the count of functions that grew."""
+    costs = bench.race(
+        {"plain": build(bench, program, "plain", NO_MODEL), "ml": build(bench, program, "ml")}
+    )
+    costs["more"] = bench.once(build(bench, program, "more", LARGE_BUDGET))
+    for name, model in rivals.items():
+        bench.once(build(bench, program, name, ["--set", f"model={model}"]))
+    check_output(bench, program, ["ml", "more"])
+    text = {name: text_size(bench.work / name) for name in ("plain", "ml", "more", *rivals)}
     before, after = function_sizes(bench.work / "plain"), function_sizes(bench.work / "ml")
-    grown = sum(after[name] > before[name] for name in before)
-    seconds = costs["plain"].cpu
-    return [
-        plain,
-        grown,
-        small / plain,
-        costs["ml"].cpu / seconds,
-        smaller / plain,
-        thorough.cpu / seconds,
-    ]
+    return {
+        ".text at -Oz": text["plain"],
+        "functions grown": sum(after[name] > before[name] for name in before),
+        ".text": text["ml"] / text["plain"],
+        "time": costs["ml"].cpu / costs["plain"].cpu,
+        **{f".text, by {name}": text[name] / text["plain"] for name in rivals},
+        ".text, budget 200": text["more"] / text["plain"],
+        "time, budget 200": costs["more"].cpu / costs["plain"].cpu,
+    }
 
 
 def sizes(bench: Bench, programs: Sequence[Program]) -> None:
-    def changes(ratios: Sequence[float]) -> list[str]:
-        return [f"{ratio - 1:+.{0 if i % 2 else 2}%}" for i, ratio in enumerate(ratios)]
+    def cell(column: str, value: float) -> str:
+        digits = 0 if column.startswith("time") else 2
+        return f"{value:,}" if isinstance(value, int) else f"{value - 1:+.{digits}%}"
 
-    results = {program.name: measure_size(bench, program) for program in programs}
-    rows = [[name, f"{row[0]:,}", str(row[1]), *changes(row[2:])] for name, row in results.items()]
-    columns = list(zip(*results.values(), strict=True))[2:]
-    rows.append(["geometric mean", "", "", *changes([geometric_mean(c) for c in columns])])
-    rows.append(["worst", "", "", *changes([max(column) for column in columns])])
-    header = ["", ".text at -Oz", "functions grown", ".text", "compile time"]
-    print_table("goal: size", [*header, ".text, budget 200", "compile time, budget 200"], rows)
+    rivals = write_rival_models(bench)
+    results = {program.name: measure_size(bench, program, rivals) for program in programs}
+    columns = list(results[programs[0].name])
+    rows = [[name, *(cell(*item) for item in row.items())] for name, row in results.items()]
+    for title, summary in (("geometric mean", geometric_mean), ("worst", max)):
+        cells = [cell(key, summary([row[key] for row in results.values()])) for key in columns[2:]]
+        rows.append([title, "", "", *cells])
+    print_table("goal: size, and its compile time", ["", *columns], rows)
 
 
 def speeds(bench: Bench, programs: Sequence[Program]) -> None:

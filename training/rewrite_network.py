@@ -7,25 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from rewrite_layout import (
+    CHANCE,
+    EDGES,
+    EFFORT,
+    FIRST_SHAPE,
+    GAIN,
+    OUTPUTS,
+    ROUNDS,
+    SHAPES,
+    SHARE,
+    VERSION,
+    WIDTH,
+)
 from rewrite_survey import Function
 from torch import Tensor
 from torch.nn import functional
 from weights import write_weights
 
-VERSION = 1
-WIDTH = 32
-ROUNDS = 3
-EDGES = 3
-SHAPES = {
-    "node_table": 384,
-    "proposal_table": 3072,
-    # A matrix has a row for each of its inputs, and its bias as the last.
-    **{f"round{i}": (EDGES + 2) * WIDTH + 1 for i in range(ROUNDS)},
-    "head": 2 * WIDTH + 1,
-    "hidden": WIDTH + 1,
-    "output": WIDTH + 1,
-}
-GAIN, SHARE, CHANCE, EFFORT, FIRST_SHAPE, OUTPUTS = 0, 1, 2, 3, 4, 7
 NANOSECONDS_PER_UNIT = 1e6
 
 NODES_PER_BATCH = 6000

@@ -194,7 +194,7 @@ def conditions(symbol: Known, others: Sequence[Known], rule: Rule) -> Iterator[T
     yield apply("ne", term, zero)
     if signed(value, width) >= 0:
         yield apply("sge", term, zero)
-    for other, bound in (form for other in others for form in resized(other, width)[:1]):
+    for other, bound in (form for known in others for form in resized(known, width)[:1]):
         if signed(bound, width) in (0, -1):
             continue
         yield apply("ule" if value <= bound else "ugt", term, other)

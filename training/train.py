@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "training")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count() or 1)
     parser.add_argument("--only", choices=["ml-rewrite", "tune"], help="train for this stage alone")
-    parser.add_argument("--epochs", type=int, default=16, help="of ml-rewrite's network")
+    parser.add_argument("--epochs", type=int, default=8, help="of ml-rewrite's network")
     parser.add_argument(
         "--resume", action="store_true", help="keep the measurements that --work holds"
     )

@@ -8,9 +8,9 @@ find_library(MTLC_LIBJANSSON jansson REQUIRED)
 add_library(mtlc-rewrite STATIC
   expr/expr.c expr/interpret.c expr/rules_match.c expr/rules_read.c
   ir/graph.c ir/ir_shim.cpp ir/prove.c ir/slice.c ir/translate.c
-  moves/flow.c moves/hoist.c net/features.c net/network.c
+  moves/counters.c moves/flow.c moves/hoist.c net/features.c net/network.c
   search/finish.c search/holes.c search/samples.c search/search.c
-  improve.c measure.c proposal.c session.c synthesis.c values.c)
+  budget.c improve.c measure.c proposal.c session.c synthesis.c values.c)
 target_include_directories(mtlc-rewrite PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(mtlc-rewrite PUBLIC mtlc-llvm mtlc-model mtlc-verify)
 # A fused multiply and add rounds differently, and results must be the same on every machine.

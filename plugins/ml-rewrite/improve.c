@@ -4,23 +4,11 @@
  * with and without them, and keeps them only if that code is better. Generating code is most of the
  * cost, so a function's proposals are tried together, and in smaller sets only if that fails.
  *
- * Small functions of a small module are cheap enough to be treated thoroughly: every place is
+ * A small module of simple functions is cheap enough to be treated thoroughly: every place is
  * searched in full, and each proposal is measured on its own. */
 #include "measure.h"
 #include "session.h"
 
-/* What an instruction costs to compile from source to object, and to send through the code
- * generator once. A function counts as some instructions more, and so does a module. */
-#define EFFORT_TO_COMPILE_C (70 * MICROSECONDS)
-#define EFFORT_TO_COMPILE_CXX (100 * MICROSECONDS)
-#define EFFORT_TO_GENERATE (26 * MICROSECONDS)
-#define EFFORT_TO_PROPOSE (2 * MICROSECONDS)
-#define FUNCTION_OVERHEAD 8
-#define MODULE_OVERHEAD 150
-#define EFFORT_PER_BATCH (1500 * MICROSECONDS)
-
-#define SMALL_MODULE 300
-#define SMALL_FUNCTION 48
 /* For each percent of the budget. */
 #define THOROUGH_EFFORT_PER_FUNCTION (100 * MILLISECONDS)
 #define THOROUGH_EFFORT_PER_PLACE (30 * MILLISECONDS)
@@ -56,7 +44,8 @@ typedef struct {
 
 typedef struct {
     Session *session;
-    uint64_t budget, left;
+    Budget budget;
+    uint64_t left;
     VEC(Work *) works;
     double saved;
 } Plan;
@@ -66,7 +55,7 @@ static void spend(uint64_t *left, uint64_t effort) {
 }
 
 static uint64_t effort_to_try(const Work *work) {
-    return (work->length + FUNCTION_OVERHEAD) * EFFORT_TO_GENERATE * (work->cost.is_known ? 1 : 2);
+    return effort_to_generate(work->length) * (work->cost.is_known ? 1 : 2);
 }
 
 /* ---- Proposals ------------------------------------------------------------------------------ */
@@ -103,8 +92,7 @@ static void refresh(Plan *plan, Work *work) {
     if (!graph_create(&work->graph, work->function))
         return;
     work->length = work->graph.nodes.count;
-    work->is_thorough &= !work->graph.has_loops;
-    spend(&plan->left, work->length * EFFORT_TO_PROPOSE);
+    spend(&plan->left, effort_to_propose(work->length));
     session_propose(plan->session, &work->proposals);
     for (size_t i = 0; i < work->proposals.all.count; i++)
         estimate_gain(plan, work, &work->proposals.all.items[i]);
@@ -161,8 +149,7 @@ static int compare_worth(const void *a, const void *b) {
     return x->worth != y->worth ? (x->worth < y->worth) - (x->worth > y->worth) : (x > y) - (x < y);
 }
 
-/* Takes what that will cost off `left`, and gives the least worth of any that was chosen.
- */
+/* Takes what that will cost off `left`, and gives the least worth of any that was chosen. */
 static double choose_functions(Plan *plan, uint64_t *left) {
     for (size_t i = 0; i < plan->works.count; i++) {
         Work *work = plan->works.items[i];
@@ -173,12 +160,16 @@ static double choose_functions(Plan *plan, uint64_t *left) {
         free(picks.items);
     }
     qsort(plan->works.items, plan->works.count, sizeof(Work *), compare_worth);
-    double margin = 0;
+    double margin = 0, least = plan->session->goal == GOAL_SIZE ? plan->budget.least_worth : 0;
+    uint64_t overdraft = plan->budget.overdraft;
     for (size_t i = 0; i < plan->works.count; i++) {
         Work *work = plan->works.items[i];
-        work->is_chosen = work->worth > 0 && effort_to_try(work) <= *left;
+        uint64_t effort = effort_to_try(work),
+                 credit = work->worth > plan->budget.high_worth ? overdraft : 0;
+        work->is_chosen = work->worth > least && effort <= *left + credit;
         if (work->is_chosen) {
-            *left -= effort_to_try(work);
+            overdraft -= effort > *left ? effort - *left : 0;
+            spend(left, effort);
             margin = work->worth;
         }
     }
@@ -234,9 +225,9 @@ static void search_thoroughly(Plan *plan, Work *work) {
         qsort(places.items, places.count, sizeof(Place), compare_places);
     for (size_t i = 0; i < places.count && work->thorough_effort; i++) {
         /* The largest sources come first, and hold the others. */
-        uint64_t effort = plan->budget * THOROUGH_EFFORT_PER_PLACE / (1 + i * i);
+        uint64_t effort = plan->budget.percent * THOROUGH_EFFORT_PER_PLACE / (1 + i * i);
         Demand demand = {{plan->session->goal, SHAPE_LARGE, .slack = i ? 0 : 3, .effort = effort},
-                         .proof_budget = plan->budget * THOROUGH_PROOF_BUDGET,
+                         .proof_budget = plan->budget.percent * THOROUGH_PROOF_BUDGET,
                          .samples = MAX_SAMPLES - 2 * LANES,
                          .wanted = i ? 2 : 4,
                          .proofs = 12,
@@ -257,7 +248,8 @@ static void search_likely_places(Plan *plan) {
             add_places(&places, plan->works.items[i]);
     if (places.count)
         qsort(places.items, places.count, sizeof(Place), compare_places);
-    double least = unclaimed > plan->left / 2 ? 0 : margin * SEARCH_KEENNESS;
+    double least =
+        SEARCH_KEENNESS * (unclaimed > plan->left / 2 ? plan->budget.least_worth : margin);
     for (size_t i = 0;
          i < places.count && places.items[i].worth >= least && share > LEAST_SEARCH_EFFORT; i++) {
         Demand demand = usual_demand(plan->session->goal);
@@ -398,6 +390,7 @@ static bool run_round(Plan *plan, bool is_first) {
     spend(&plan->left, EFFORT_PER_BATCH);
     search_likely_places(plan);
     choose_functions(plan, &plan->left);
+    plan->budget.overdraft = 0;
 
     Batch batch = {session->host, session->module, .goal = session->goal};
     for (size_t i = 0; i < plan->works.count; i++)
@@ -413,24 +406,18 @@ static bool run_round(Plan *plan, bool is_first) {
 
 double improve_module(Session *session, uint64_t budget) {
     VEC(Work) works = {0};
-    size_t length = 0;
-    bool is_cxx = false;
-    FOR_EACH_FUNCTION (function, session->module) {
-        is_cxx |= text_starts_with(ir_name(function), "_Z");
-        if (LLVMIsDeclaration(function))
-            continue;
-        VEC_PUSH(works, (Work){function, function_length(function), .is_stale = true});
-        length += works.items[works.count - 1].length;
-    }
-    Plan plan = {session, .budget = budget};
-    plan.left = (length + works.count * FUNCTION_OVERHEAD + MODULE_OVERHEAD) *
-                (is_cxx ? EFFORT_TO_COMPILE_CXX : EFFORT_TO_COMPILE_C) / 100 * budget;
-    for (size_t i = 0; i < works.count && budget; i++) {
-        works.items[i].is_thorough =
-            length <= SMALL_MODULE && works.items[i].length <= SMALL_FUNCTION;
-        works.items[i].thorough_effort = budget * THOROUGH_EFFORT_PER_FUNCTION;
+    if (!budget)
+        return 0;
+    Plan plan = {session, .budget = budget_of_module(session->module, budget)};
+    plan.left = plan.budget.effort;
+    FOR_EACH_FUNCTION (function, session->module)
+        if (!LLVMIsDeclaration(function))
+            VEC_PUSH(works,
+                     (Work){function, .is_stale = true,
+                            .is_thorough = plan.budget.is_thorough && is_simple_function(function),
+                            .thorough_effort = budget * THOROUGH_EFFORT_PER_FUNCTION});
+    for (size_t i = 0; i < works.count; i++)
         VEC_PUSH(plan.works, &works.items[i]);
-    }
     for (unsigned round = 0;
          plan.works.count && round < MAX_ROUNDS && run_round(&plan, round == 0);)
         round++;

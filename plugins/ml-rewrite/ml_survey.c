@@ -9,8 +9,8 @@
 
 /* Each proposal takes a run of the code generator, so cost grows with the square of the length. */
 #define MAX_LENGTH 2500
-#define MOVES_TIMES_LENGTH 12000
-#define LEAST_MOVES 10
+#define MOVES_TIMES_LENGTH 9000
+#define LEAST_MOVES 6
 
 static json_t *json_of_rows(const uint16_t *rows, size_t count) {
     json_t *list = json_array();
@@ -48,12 +48,10 @@ static void add_rewrite(json_t *record, const Proposal *found) {
     free(text.data);
 }
 
-/* What there is to measure for a proposal, or NULL. */
+/* What a search finds, or NULL. */
 static const Proposal *follow_up(Session *session, Proposals *proposals, size_t index,
                                  json_t *record) {
     size_t known = proposals->all.count;
-    if (proposals->all.items[index].kind != KIND_SEARCH)
-        return &proposals->all.items[index];
     Demand demand = usual_demand(GOAL_SIZE);
     if (session->network)
         demand.question.shape = proposals->all.items[index].shape;
@@ -92,11 +90,13 @@ static json_t *survey_function(Session *session, const Graph *graph, Batch *batc
         searches ? 1 : 1 + moves / (LEAST_MOVES + MOVES_TIMES_LENGTH / graph->nodes.count);
     json_t *records = json_array();
     for (size_t i = 0; i < count; i++) {
-        if (searches != (proposals.all.items[i].kind == KIND_SEARCH) || moves-- % stride)
+        const Proposal *original = &proposals.all.items[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list only grows */
+        if (searches != (original->kind == KIND_SEARCH) || moves-- % stride)
             continue;
-        json_t *record = describe(graph, &features, &proposals.all.items[i]);
+        json_t *record = describe(graph, &features, original);
         json_array_append_new(records, record);
-        const Proposal *proposal = follow_up(session, &proposals, i, record);
+        const Proposal *proposal = searches ? follow_up(session, &proposals, i, record) : original;
         if (proposal && !copies++) {
             batch_add(batch, graph->function, NULL, 0);
             json_array_append_new(measured, json_null());

@@ -38,7 +38,7 @@ done:
   ret void
 }
 
-; constant, and the freezing of a rewrite's inputs: any value may be frozen.
+; constant, counter, and the freezing of a rewrite's inputs: any value may be frozen.
 define i64 @src_freeze(i64 %value) {
   ret i64 %value
 }

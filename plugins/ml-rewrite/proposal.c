@@ -17,6 +17,7 @@ const KindInfo kind_info[KIND_COUNT] = {
     [KIND_TAIL] = {"tail", apply_tail, "share one epilogue among the last calls"},
     [KIND_RULE] = {"rule", apply_target, NULL},
     [KIND_FOUND] = {"synthesis", apply_target, NULL},
+    [KIND_COUNTER] = {"counter", apply_counter, "derive no further counters from the loop's own"},
     [KIND_SPLIT] = {"split", apply_split, "branch on each condition in turn"},
     [KIND_BRANCH] = {"branch", apply_branch, "branch instead of selecting"},
 };
@@ -64,6 +65,26 @@ void edit_replace(Edit *edit, LLVMValueRef old, LLVMValueRef replacement) {
     map_put(&edit->replaced, old, (size_t)replacement);
     VEC_PUSH(edit->dead, old);
     VEC_PUSH(edit->dead, replacement);
+}
+
+bool can_freeze(LLVMValueRef value) {
+    return !LLVMIsConstant(value) && !LLVMIsATerminatorInst(value);
+}
+
+LLVMValueRef edit_freeze(Edit *edit, LLVMValueRef value) {
+    if (opcode_of(value) == LLVMFreeze)
+        return value;
+    LLVMValueRef next =
+        LLVMIsAArgument(value)
+            ? LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(LLVMGetParamParent(value)))
+            : LLVMGetNextInstruction(value);
+    while (opcode_of(next) == LLVMPHI || opcode_of(next) == LLVMLandingPad)
+        next = LLVMGetNextInstruction(next);
+    edit_position(edit, next);
+    LLVMValueRef frozen = LLVMBuildFreeze(edit->builder, value, "");
+    edit_replace(edit, value, frozen);
+    LLVMSetOperand(frozen, 0, value);
+    return frozen;
 }
 
 void edit_set_operand(Edit *edit, LLVMValueRef user, unsigned operand, LLVMValueRef value) {

@@ -21,6 +21,7 @@ typedef enum {
     KIND_TAIL,
     KIND_RULE,
     KIND_FOUND, /* by synthesis, and proven */
+    KIND_COUNTER,
     KIND_SPLIT,
     KIND_BRANCH,
     KIND_COUNT,
@@ -67,7 +68,8 @@ typedef struct {
 void proposals_add(Proposals *proposals, Proposal proposal);
 void proposals_destroy(Proposals *proposals);
 
-/* moves/hoist.c and moves/flow.c */
+/* moves/ */
+void propose_counters(Proposals *proposals);
 void propose_hoists(Proposals *proposals);
 void propose_flow(Proposals *proposals);
 /* values.c. Matches the rules, and marks the places that are left for a search. */
@@ -91,6 +93,9 @@ LLVMValueRef edit_copy(const Edit *edit, LLVMValueRef original);
 LLVMValueRef edit_current(const Edit *edit, LLVMValueRef original);
 void edit_position(const Edit *edit, LLVMValueRef before);
 void edit_replace(Edit *edit, LLVMValueRef old, LLVMValueRef replacement);
+/* Freezes a value for all its users, and gives the frozen one. It moves the builder. */
+LLVMValueRef edit_freeze(Edit *edit, LLVMValueRef value);
+bool can_freeze(LLVMValueRef value);
 /* Sets an operand, and in a phi every other that comes from the same block. */
 void edit_set_operand(Edit *edit, LLVMValueRef user, unsigned operand, LLVMValueRef value);
 /* The instruction before which an operand's value must exist. */
@@ -98,7 +103,7 @@ LLVMValueRef place_of_use(LLVMValueRef user, unsigned operand);
 
 typedef void Applier(Edit *edit, const Proposal *proposal);
 Applier apply_address, apply_shared, apply_recompute, apply_equal, apply_tail, apply_split,
-    apply_branch, apply_target;
+    apply_branch, apply_counter, apply_target;
 
 typedef struct {
     const char *name;

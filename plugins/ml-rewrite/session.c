@@ -90,6 +90,7 @@ void session_propose(Session *session, Proposals *proposals) {
     if (session->goal == GOAL_SIZE) {
         propose_hoists(proposals);
         propose_flow(proposals);
+        propose_counters(proposals);
     }
     if (session->network)
         network_judge(session->network, proposals);

@@ -2,6 +2,7 @@
 #ifndef MTLC_REWRITE_SESSION_H
 #define MTLC_REWRITE_SESSION_H
 
+#include "budget.h"
 #include "ir/prove.h"
 #include "net/network.h"
 
@@ -13,10 +14,6 @@
     {.name = "rules", .type = MTLC_OPTION_PATH, \
      .help = "A rules file, or 'none'. Its rules are proven when first used. The default ships with mtlc."}
 // clang-format on
-
-/* Effort is counted, not timed, so that results repeat. One unit is about a nanosecond. */
-#define MICROSECONDS ((uint64_t)1000)
-#define MILLISECONDS ((uint64_t)1000000)
 
 typedef enum {
     COUNT_PROPOSALS, /* the sum of proven, rejected and skipped */

@@ -27,10 +27,6 @@ static uint64_t ceiling_of(void *context, uint8_t index) {
     return knowledge_ceiling(&known, node->width);
 }
 
-static bool can_freeze(LLVMValueRef value) {
-    return !LLVMIsConstant(value) && !LLVMIsATerminatorInst(value);
-}
-
 bool propose_target(Proposals *proposals, const Slice *slice, Goal goal, Rule *rule) {
     Slice *kept = pool_alloc(&proposals->pool, 1, sizeof(Slice));
     Expr *expr = &kept->expr;
@@ -113,32 +109,16 @@ void propose_values(Proposals *proposals, Rules *rules, Goal goal) {
     }
 }
 
-static LLVMValueRef freeze_everywhere(Edit *edit, LLVMValueRef value, LLVMValueRef root) {
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(root));
-    LLVMValueRef next = LLVMIsAArgument(value)
-                            ? LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function))
-                            : LLVMGetNextInstruction(value);
-    while (opcode_of(next) == LLVMPHI || opcode_of(next) == LLVMLandingPad)
-        next = LLVMGetNextInstruction(next);
-    edit_position(edit, next);
-    LLVMValueRef frozen = LLVMBuildFreeze(edit->builder, value, "");
-    edit_replace(edit, value, frozen);
-    LLVMSetOperand(frozen, 0, value);
-    edit_position(edit, root);
-    return frozen;
-}
-
 void apply_target(Edit *edit, const Proposal *proposal) {
     const Slice *slice = proposal->slice;
     const Expr *expr = &slice->expr;
     LLVMValueRef root = edit_copy(edit, proposal->anchor), values[MAX_NODES] = {0};
-    edit_position(edit, root);
     FOR_EACH_ITEM (i, expr_cone(expr, NODE(expr->target)) & slice_usable(slice)) {
         values[i] = edit_current(edit, slice->values[i]);
         if (expr->frozen & NODE(i) && !can_freeze(values[i]))
             return;
-        if (expr->frozen & NODE(i) && opcode_of(values[i]) != LLVMFreeze)
-            values[i] = freeze_everywhere(edit, values[i], root);
+        if (expr->frozen & NODE(i))
+            values[i] = edit_freeze(edit, values[i]);
         if (expr->nodes[i].op == OP_INPUT)
             continue;
         /* The proof knew the operation and its flags, and no more. */
@@ -146,5 +126,6 @@ void apply_target(Edit *edit, const Proposal *proposal) {
         shim_forget_promises(opcode_of(reused) == LLVMExtractValue ? LLVMGetOperand(reused, 0)
                                                                    : reused);
     }
+    edit_position(edit, root);
     edit_replace(edit, root, expr_build(edit->builder, expr, expr->target, values, slice->lanes));
 }

@@ -6,7 +6,7 @@
 
 /* How LLVM spells each operation but the comparisons, which are in the order of its predicates. */
 static const struct {
-    LLVMOpcode opcode;
+    unsigned opcode; /* an LLVMOpcode, or 0 */
     const char *intrinsic;
 } spellings[OP_COUNT] = {
     [OP_ADD] = {LLVMAdd, NULL},
@@ -185,7 +185,7 @@ static LLVMValueRef build_call(LLVMBuilderRef builder, const Node *node, LLVMTyp
 
 static LLVMValueRef build_instruction(LLVMBuilderRef builder, const Node *node, LLVMTypeRef type,
                                       LLVMValueRef x[3]) {
-    LLVMOpcode opcode = spellings[node->op].opcode;
+    LLVMOpcode opcode = (LLVMOpcode)spellings[node->op].opcode;
     if (op_is_compare(node->op))
         return LLVMBuildICmp(builder, (LLVMIntPredicate)(LLVMIntEQ + (node->op - OP_EQ)), x[0],
                              x[1], "");

@@ -28,7 +28,7 @@ typedef struct {
 
 static void group_add(Groups *groups, LLVMValueRef value, Spot spot) {
     size_t number = map_get(&groups->numbers, value);
-    if (number == MAP_ABSENT) {
+    if (number >= groups->all.count) {
         map_put(&groups->numbers, value, number = groups->all.count);
         VEC_PUSH(groups->all, (Group){.value = value});
     }

@@ -63,6 +63,13 @@ KEEP int passes_zero(int (*step)(int), int n) {
     return step(3) + 7;
 }
 
+KEEP void strides(const struct Large *all, const char (*names)[12], long count) {
+    for (long i = 0; i != count; i++) {
+        note(all[i].a);
+        note(names[i][0] + i);
+    }
+}
+
 KEEP int halve(int n) {
     return n / 2;
 }
@@ -110,6 +117,7 @@ int main(void) {
         one_callee(n - 3);
         note(conditions(&value, n % 6, n % 11, n % 7) + value);
         note(passes_zero(halve, n % 5));
+        strides(&large, (const char[][12]){"first"}, n & 1);
         epilogues(n, n % 6, n % 9);
     }
     ping(20000000, 1);

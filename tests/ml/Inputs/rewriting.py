@@ -9,10 +9,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parents[2] / "training"))
 
+from rewrite_layout import SHAPES  # noqa: E402
 from weights import write_weights  # noqa: E402
-
-SHAPES = {"node_table": 384, "proposal_table": 3072, "head": 65, "hidden": 33, "output": 33}
-SHAPES |= {f"round{i}": 161 for i in range(3)}
 
 
 def mtlc(*words, status=0):

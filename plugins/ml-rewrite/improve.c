@@ -22,8 +22,10 @@
 #define SEARCH_SHARE 8
 /* A search is only begun with enough left for a proof. */
 #define LEAST_SEARCH_EFFORT (5 * MILLISECONDS)
-/* Synthesis goes on while a place promises this much of what the last chosen function did. */
-#define SEARCH_KEENNESS 0.5
+/* Synthesis goes on while a place promises this many times what the last chosen function
+ * does. It is over one, since what is found may yet fail its trial. */
+#define SEARCH_KEENNESS 1.5
+#define DEEPER_SEARCH_DISCOUNT 4
 
 typedef VEC(const Proposal *) Picks;
 
@@ -210,11 +212,15 @@ static void add_places(Places *places, Work *work) {
 static uint64_t search_place(Plan *plan, Place place, const Demand *demand) {
     Proposals *proposals = &place.work->proposals;
     size_t known = proposals->all.count;
-    proposals->all.items[place.index].is_dropped = true;
     Spent spent =
         synthesize(plan->session, proposals, proposals->all.items[place.index].anchor, demand);
     for (size_t i = known; i < proposals->all.count; i++)
         estimate_gain(plan, place.work, &proposals->all.items[i]);
+    /* A larger shape may yet be there, if a later round has the effort for it. */
+    Proposal *searched = &proposals->all.items[place.index];
+    searched->is_dropped = proposals->all.count > known || demand->question.shape == SHAPE_LARGE;
+    searched->shape += !searched->is_dropped;
+    searched->gain /= DEEPER_SEARCH_DISCOUNT;
     return spent.searching + spent.proving;
 }
 

@@ -42,7 +42,7 @@ typedef struct {
     Samples samples;
     Answer answer;
     Spent spent;
-    unsigned proofs;
+    unsigned proofs, restarts;
     VEC(uint64_t) tried;
 } Attempt;
 
@@ -67,6 +67,12 @@ static bool prove_candidates(Attempt *attempt) {
         if (!is_new(attempt, candidate))
             continue;
         Sample witness = {0};
+        if (samples_find_difference(candidate, &witness, &attempt->spent.searching) &&
+            samples_promote(&attempt->samples, &finding->asked.expr, witness)) {
+            if (attempt->restarts++ < demand->proofs)
+                return true;
+            continue;
+        }
         VerifyResult result = expr_prove(candidate, demand->proof_budget, &witness);
         Verdict verdict = result.verdict;
         attempt->proofs++;
@@ -81,7 +87,7 @@ static bool prove_candidates(Attempt *attempt) {
             return attempt->proofs < demand->proofs;
         /* The rest are likely to be as hard. */
         if (verdict != VERDICT_PROVEN && verdict != VERDICT_REFUTED)
-            attempt->proofs += demand->proofs / 3;
+            attempt->proofs += (demand->proofs + 2) / 3;
     }
     return false;
 }

@@ -140,7 +140,7 @@ static void read_outputs(const float *out, Proposal *proposal) {
         clamp(proposal->gain, LEAST_SEARCH_GAIN, MOST_BYTES) / (1 + exponential(-out[OUT_CHANCE]));
     proposal->effort = exponential(out[OUT_EFFORT]) * NANOSECONDS_PER_UNIT;
     /* The smallest shape that is likely enough to hold what there is to find. */
-    const float likely_enough = 0.9F;
+    const float likely_enough = 0.65F;
     float odds[SHAPE_COUNT], total = 0, sum = 0;
     for (Shape shape = SHAPE_SMALL; shape < SHAPE_COUNT; shape++)
         total += odds[shape] = exponential(out[OUT_SHAPES + shape]);

@@ -210,8 +210,9 @@ static void choose_lanes(Drawer *drawer, unsigned drawn) {
         move_sample(drawer, i, lane++);
 }
 
-bool samples_draw(Samples *samples, const Expr *expr, unsigned wanted, uint64_t *effort) {
-    Drawer drawer = {expr, needed_nodes(expr), .constant_count = 1, .samples = samples};
+static bool draw(Samples *samples, const Expr *expr, Nodes needed, uint64_t seed, unsigned wanted,
+                 uint64_t *effort) {
+    Drawer drawer = {expr, needed, seed, .constant_count = 1, .samples = samples};
     for (unsigned i = 0; i < expr->count; i++)
         if (expr->nodes[i].op == OP_CONST)
             drawer.constants[drawer.constant_count++] =
@@ -228,6 +229,29 @@ bool samples_draw(Samples *samples, const Expr *expr, unsigned wanted, uint64_t 
     }
     *effort += drawer.runs * expr->count * EFFORT_PER_NODE;
     return drawn;
+}
+
+bool samples_draw(Samples *samples, const Expr *expr, unsigned wanted, uint64_t *effort) {
+    return draw(samples, expr, needed_nodes(expr), 0, wanted, effort);
+}
+
+bool samples_find_difference(const Expr *expr, Sample *witness, uint64_t *effort) {
+    enum { TURNS = 3 };
+    Samples *samples = mem_alloc(1, sizeof(Samples));
+    Nodes target = expr_cone(expr, NODE(expr->target));
+    bool differs = false;
+    for (uint64_t turn = 1; turn <= TURNS && !differs; turn++) {
+        draw(samples, expr, needed_nodes(expr) | target, turn, MAX_SAMPLES - LANES, effort);
+        for (unsigned i = 0; i < samples->count && !differs; i++) {
+            State state;
+            *witness = samples->items[i];
+            sample_load(witness, expr, &state);
+            differs = !expr_run(expr, target, &state) ||
+                      state.values[expr->target] != samples->results[i];
+        }
+    }
+    free(samples);
+    return differs;
 }
 
 bool samples_promote(Samples *samples, const Expr *expr, Sample sample) {

@@ -23,6 +23,9 @@ typedef struct {
 
 /* False if no such input turned up. */
 bool samples_draw(Samples *samples, const Expr *expr, unsigned wanted, uint64_t *effort);
+/* Looks for an input on which the target differs, among new ones that suit its own constants and
+ * edges too. That costs a fiftieth of asking the solver. */
+bool samples_find_difference(const Expr *expr, Sample *witness, uint64_t *effort);
 /* Puts an input among the first LANES. False if the source has no value there. */
 bool samples_promote(Samples *samples, const Expr *expr, Sample sample);
 void sample_load(const Sample *sample, const Expr *expr, State *state);

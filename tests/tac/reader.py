@@ -47,7 +47,8 @@ for text, place, message in [
     ("goto 5", "1:6", "expected a label"),
     ("x = 1\n\n  if x goto nowhere # c", "3:13", "there is no label 'nowhere'"),
     ("L:\n L:", "2:2", "already defined, on line 1"),
-    ("x = 1\0\nreturn x", "1:6", "expected one of"),
+    ("x = 1\0\nreturn x", "1:6", "printable characters"),
+    ("x =\u00a01", "1:4", "printable characters"),
 ]:
     done = run(text)
     assert done.returncode == 1 and not done.stdout and len(done.stderr) < 400, text

@@ -24,6 +24,8 @@ static bool ends_line(const Reader *reader, const char *at) {
 }
 
 static bool fail(Reader *reader, const char *message) {
+    if (!ends_line(reader, reader->at) && (*reader->at < ' ' || *reader->at > '~'))
+        message = "outside a comment, only the printable characters of ASCII are allowed";
     size_t column = (size_t)(reader->at - reader->line_start);
     buffer_printf(reader->error, "%s:%u:%zu: error: %s\n  ", reader->path, reader->line, column + 1,
                   message);

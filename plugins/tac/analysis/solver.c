@@ -22,8 +22,8 @@ void solver_raise(Solver *solver, uint32_t node, Fact fact) {
     solver->is_waiting[node] = true;
 }
 
-/* The time goes on waiting for memory. The nodes of one wave do not wait for each other, and a large
- * wave is taken in the order in which its nodes lie. */
+/* The time goes on waiting for memory. The nodes of one wave do not wait for each other, and a
+ * large wave is taken in the order in which its nodes lie. */
 void solver_run(Solver *solver) {
     Numbers wave = {0};
     while (solver->waiting.count) {

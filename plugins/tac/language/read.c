@@ -63,7 +63,7 @@ static uint32_t intern(Reader *reader, const char *name, size_t length) {
     for (uint64_t hash = hash_bytes(0, name, length);; hash += 2) {
         const void *key = map_key_of(hash);
         size_t index = map_get(&reader->by_hash, key);
-        if (index == MAP_ABSENT) {
+        if (index >= reader->names.count) {
             map_put(&reader->by_hash, key, reader->names.count);
             VEC_PUSH(reader->names, memcpy(mem_alloc(length + 1, 1), name, length));
             return (uint32_t)reader->names.count - 1;
@@ -173,15 +173,14 @@ static bool read_lines(Reader *reader, bool numbered) {
 }
 
 /* Points at the label in a statement, which is its first name or its last. */
-static bool fail_at_label(Reader *reader, const MtlcTac *tac, MtlcBytes text, uint32_t index,
+static bool fail_at_label(Reader *reader, MtlcBytes text, const Statement *statement,
                           const char *message) {
     reader->at = reader->line_start = text.data;
-    for (reader->line = 1; reader->line < tac->statements[index].line && reader->at < reader->end;)
+    for (reader->line = 1; reader->line < statement->line && reader->at < reader->end;)
         next_line(reader);
     skip_blanks(reader);
-    Statement again;
-    if (op_jumps(tac->statements[index].op) && read_jump(reader, &again))
-        reader->at -= strlen(reader->names.items[again.name]);
+    if (op_jumps(statement->op) && read_jump(reader, &(Statement){0}))
+        reader->at -= strlen(reader->names.items[statement->name]);
     return fail(reader, message);
 }
 
@@ -200,8 +199,8 @@ MtlcTac *tac_read(const char *path, MtlcBytes text, bool numbered, Buffer *error
     uint32_t fault = ok ? tac_find_fault(tac, &why) : NONE;
     if (fault != NONE && numbered)
         ok = fail(&reader, why.data);
-    else if (fault != NONE)
-        ok = fail_at_label(&reader, tac, text, fault, why.data);
+    else if (fault < tac->count && tac->name_count)
+        ok = fail_at_label(&reader, text, &tac->statements[fault], why.data);
     free(why.data);
     free(reader.by_hash.slots);
     if (ok)

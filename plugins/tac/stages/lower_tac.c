@@ -83,27 +83,25 @@ static LLVMValueRef build_division(Lowering *l, LLVMValueRef a, LLVMValueRef b, 
 
 static LLVMValueRef build_result(Lowering *l, const Statement *statement, LLVMValueRef a,
                                  LLVMValueRef b) {
-    static const struct {
-        LLVMOpcode opcode;
-        LLVMIntPredicate predicate;
-    } instructions[MTLC_TAC_OP_COUNT] = {
-        [MTLC_TAC_ADD] = {.opcode = LLVMAdd},
-        [MTLC_TAC_SUBTRACT] = {.opcode = LLVMSub},
-        [MTLC_TAC_MULTIPLY] = {.opcode = LLVMMul},
-        [MTLC_TAC_EQUAL] = {LLVMICmp, LLVMIntEQ},
-        [MTLC_TAC_NOT_EQUAL] = {LLVMICmp, LLVMIntNE},
-        [MTLC_TAC_LESS] = {LLVMICmp, LLVMIntSLT},
-        [MTLC_TAC_LESS_EQUAL] = {LLVMICmp, LLVMIntSLE},
-        [MTLC_TAC_GREATER] = {LLVMICmp, LLVMIntSGT},
-        [MTLC_TAC_GREATER_EQUAL] = {LLVMICmp, LLVMIntSGE},
+    /* An LLVMOpcode up to the division, and an LLVMIntPredicate after it. */
+    static const int codes[MTLC_TAC_OP_COUNT] = {
+        [MTLC_TAC_ADD] = LLVMAdd,
+        [MTLC_TAC_SUBTRACT] = LLVMSub,
+        [MTLC_TAC_MULTIPLY] = LLVMMul,
+        [MTLC_TAC_EQUAL] = LLVMIntEQ,
+        [MTLC_TAC_NOT_EQUAL] = LLVMIntNE,
+        [MTLC_TAC_LESS] = LLVMIntSLT,
+        [MTLC_TAC_LESS_EQUAL] = LLVMIntSLE,
+        [MTLC_TAC_GREATER] = LLVMIntSGT,
+        [MTLC_TAC_GREATER_EQUAL] = LLVMIntSGE,
     };
     if (statement->op == MTLC_TAC_COPY)
         return a;
     if (statement->op == MTLC_TAC_DIVIDE)
         return build_division(l, a, b, statement->line);
-    if (instructions[statement->op].opcode != LLVMICmp)
-        return LLVMBuildBinOp(l->builder, instructions[statement->op].opcode, a, b, "");
-    LLVMValueRef truth = LLVMBuildICmp(l->builder, instructions[statement->op].predicate, a, b, "");
+    if (statement->op < MTLC_TAC_DIVIDE)
+        return LLVMBuildBinOp(l->builder, codes[statement->op], a, b, "");
+    LLVMValueRef truth = LLVMBuildICmp(l->builder, codes[statement->op], a, b, "");
     return LLVMBuildZExt(l->builder, truth, l->i32, "");
 }
 

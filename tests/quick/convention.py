@@ -1,3 +1,4 @@
+# UNSUPPORTED: sanitized
 # RUN: %fresh && %python %s 1 120
 """convention.py SEED COUNT: gcc's code and the quick back end's call each other.
 

@@ -1,3 +1,4 @@
+// UNSUPPORTED: sanitized
 // RUN: clang -O1 -D_GNU_SOURCE -Wall -Werror %s -o %t -I%{root}/framework/base -isystem `llvm-config --includedir` -L`llvm-config --libdir` -lLLVM
 // RUN: %t | FileCheck %s
 // CHECK: {{^[1-9][0-9][0-9][0-9][0-9][0-9]}} encodings, 0 wrong

@@ -89,9 +89,10 @@ static void coalesce(Allocator *allocator, Function *function) {
     }
 }
 
-static uint32_t busy_in(const Allocator *allocator, const Range *range) {
+/* Stops early if all of `wanted` are busy. */
+static uint32_t busy_in(const Allocator *allocator, const Range *range, uint32_t wanted) {
     uint32_t mask = 0;
-    for (uint32_t at = range->from; at <= range->to;) {
+    for (uint32_t at = range->from; at <= range->to && (wanted & ~mask);) {
         uint32_t span = at / SPAN, end = (span + 1) * SPAN;
         mask |= allocator->busy_throughout.items[span];
         if (at % SPAN == 0 && end <= range->to + 1) {
@@ -149,7 +150,7 @@ static void assign(Allocator *allocator, Function *function, Register *reg, uint
     uint32_t available = usable & (reg->xmm ? XMM_MASK : ~XMM_MASK), crossed = 0;
     double saving = 0;
     for (uint32_t at = reg->ranges; at && available; at = ranges[at].next) {
-        available &= ~busy_in(allocator, &ranges[at]);
+        available &= ~busy_in(allocator, &ranges[at], available);
         uint32_t first = calls_from[ranges[at].from], after = calls_from[ranges[at].to + 1];
         crossed += first - after;
         saving += 2 * (calls[first].cost - calls[after].cost);

@@ -89,6 +89,10 @@ static bool end_in_text(Run *run, const Landmarks *found, Goal goal) {
         *last = emitter;
         last->include_ids = (Strings){0};
         set_option(&run->pool, last, "assembly", "true");
+        /* The quick back end has no text to give, and leaves to LLVM what it cannot do. */
+        const Node *backend = node_get(last->with, "backend");
+        if (backend && text_equals(backend->text, "quick"))
+            set_option(&run->pool, last, "backend", "llvm");
     } else if (last) {
         set_option(&run->pool, last, "format", goal == GOAL_IR ? "text" : "bitcode");
     }

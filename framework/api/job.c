@@ -6,7 +6,6 @@
 #include "cleanup.h"
 #include "guard.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,10 +67,7 @@ static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 static VEC(Plan *) idle;
 
 static size_t thread_limit(const Job *job) {
-    cpu_set_t allowed;
-    if (job->context->jobs > 0)
-        return (size_t)job->context->jobs;
-    return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    return job->context->jobs > 0 ? (size_t)job->context->jobs : thread_core_count();
 }
 
 void job_request_destroy(Request *request) {

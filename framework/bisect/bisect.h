@@ -7,6 +7,7 @@
 typedef struct {
     bool wanted, reduce;
     const char *test; /* a command that fails on the result, or NULL */
+    double timeout;   /* seconds of processor time for a build; 0 to derive it */
 } BisectRequest;
 
 /* Does the work, and adds the findings to `text`. Each trial is the process's own command line,

@@ -3,11 +3,17 @@
 #include "trial.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 /* How many cuts in a row may be impossible to judge before the search settles for a range. */
 #define MAX_UNKNOWN 8
+/* A build is taken to be endless at this many times the processor time of the plainest one, and
+ * some seconds more. Proofs and searches bear no relation to that time. */
+#define BUILD_SLOWDOWN 100
+#define SPARE_BUILD_SECONDS 20
+#define LONG_BUILD_SECONDS 600
 
 /* One level of the search. Cut number 0 is good, and cut number `count` is bad. */
 typedef struct Level {
@@ -174,9 +180,35 @@ static bool blame_the_rest(Bisector *bisector, const char *finding) {
     return false;
 }
 
+static bool stream_differs(const Bisector *bisector, size_t stream) {
+    return bisector->ending.printed[stream] != bisector->order.symptom.reference.printed[stream];
+}
+
+/* Chooses the streams that tell a bad program from the plain one, which has just run. Standard
+ * error often has timings that vary only now and then, so it counts only if nothing else differs.
+ */
+static bool compare_with_itself(Bisector *bisector) {
+    static const char varies[] =
+        "the program does something else each time it runs; say what matters by --test COMMAND";
+    Symptom *symptom = &bisector->order.symptom;
+    symptom->reference = bisector->ending;
+    if (trial_judge(bisector, all_off()) == BAD)
+        return diag_error(NOWHERE, "%s", varies);
+    symptom->compared[0] = !stream_differs(bisector, 0);
+    bool errors_repeat = !stream_differs(bisector, 1);
+    if (trial_judge(bisector, &WHOLE_PIPELINE) == BAD || bisector->broken)
+        return !bisector->broken;
+    symptom->compared[1] = errors_repeat && stream_differs(bisector, 1);
+    if (symptom->compared[1])
+        return true;
+    if (!symptom->compared[0])
+        return diag_error(NOWHERE, "%s", varies);
+    return blame_the_rest(bisector, "the program prints and returns the same with every optional "
+                                    "step switched off");
+}
+
 /* Learns what is good from the build with everything off, and makes sure that the whole is bad. */
 static bool find_reference(Bisector *bisector) {
-    Symptom *symptom = &bisector->order.symptom;
     const char *test = bisector->request->test;
     if (!test && bisector->run->output_form != form_builtin("program"))
         return diag_error(NOWHERE, "the pipeline succeeds; say what is wrong with its result by "
@@ -189,23 +221,15 @@ static bool find_reference(Bisector *bisector) {
     }
     if (bisector->code == EXIT_DONE) {
         trial_test(bisector);
-        symptom->seconds = bisector->seconds + 0.001;
+        bisector->order.symptom.seconds = bisector->seconds + 0.001;
         if (!test)
-            symptom->reference = bisector->ending;
-        if (!bisector->broken && test && bisector->ending.status != 0)
+            return compare_with_itself(bisector);
+        if (!bisector->broken && bisector->ending.status != 0)
             return blame_the_rest(bisector,
                                   "the test fails even with every optional step switched off");
-        if (!test && trial_judge(bisector, all_off()) == BAD)
-            return diag_error(NOWHERE,
-                              "the program does something else each time it runs; say what "
-                              "matters by --test COMMAND");
     }
-    Outcome whole = trial_judge(bisector, &WHOLE_PIPELINE);
-    if (whole == BAD || bisector->broken)
+    if (trial_judge(bisector, &WHOLE_PIPELINE) == BAD || bisector->broken)
         return !bisector->broken;
-    if (!test)
-        return blame_the_rest(bisector, "the program prints and returns the same with every "
-                                        "optional step switched off");
     return diag_error(NOWHERE, "the test does not fail, so there is nothing to bisect");
 }
 
@@ -259,7 +283,7 @@ static bool search_by_result(Bisector *bisector, Culprit *culprit) {
 static void find_failing_pass(Bisector *bisector, Culprit *culprit) {
     size_t positions = watch_focus(bisector, culprit);
     name_pass(bisector, culprit, ALL);
-    if (positions == 0)
+    if (positions == 0 || bisector->order.symptom.endless)
         return;
     Cut last = culprit->cut;
     last.position = positions;
@@ -275,6 +299,10 @@ static void find_failing_pass(Bisector *bisector, Culprit *culprit) {
 static bool search_by_failure(Bisector *bisector, Culprit *culprit) {
     diag_relay(buffer_text(&bisector->printed));
     bisector->order.symptom.code = bisector->code;
+    bisector->order.symptom.endless = bisector->endless;
+    if (bisector->endless)
+        diag_error(NOWHERE, "the build did not end within the limit of %.0f s (--timeout)",
+                   ceil(bisector->order.build_limit));
     culprit->cut = WHOLE_PIPELINE;
     culprit->cut.direct = true;
     const Event *call =
@@ -338,7 +366,28 @@ static bool choose_output(Bisector *bisector) {
         output = pool_printf(pool, "%s%s", folder, is_file ? path_base(output) : "result");
     }
     SET_FIELD(bisector->order.output, render_absolute(pool, output));
-    return true;
+    return command_save_recipe(bisector);
+}
+
+static void choose_build_limit(Bisector *bisector) {
+    Order *order = &bisector->order;
+    double given = bisector->request->timeout, spare = SPARE_BUILD_SECONDS;
+    order->build_limit = given > 0 ? given : LONG_BUILD_SECONDS;
+    if (given > 0 || order->project)
+        return;
+    for (size_t i = 0; i < bisector->run->steps.count; i++) {
+        const Step *step = bisector->run->steps.items[i];
+        if (step->validator ||
+            (step->plugin->shipped && words_contain("ml-rewrite tune", step->plugin->stage.name)))
+            spare = LONG_BUILD_SECONDS;
+    }
+    /* The user's output is not to be replaced for this. */
+    const char *output = keep_text(bisector, order->output);
+    SET_FIELD(order->output, "/dev/null");
+    trial_build(bisector, all_off());
+    SET_FIELD(order->output, output);
+    if (!bisector->endless)
+        order->build_limit = BUILD_SLOWDOWN * bisector->seconds + spare;
 }
 
 static bool report(Bisector *bisector, Culprit *culprit, Buffer *text) {
@@ -395,6 +444,7 @@ static ExitCode search(Bisector *bisector, Buffer *text) {
         return EXIT_USAGE;
 
     Culprit culprit = {0};
+    choose_build_limit(bisector);
     if (!bisector->order.project)
         trial_build(bisector, &WHOLE_PIPELINE);
     bool builds = bisector->code == EXIT_DONE;
@@ -415,8 +465,7 @@ static ExitCode do_part(Bisector *bisector) {
         return switches_build(bisector->run, order);
     if (order->part == PART_JUDGE)
         return reduce_judge(bisector) ? EXIT_DONE : EXIT_FAILED;
-    const char **words = command_split(&bisector->pool, test ? test : "{}", order->output);
-    _exit(command_supervise(words, order, !test));
+    _exit(command_supervise(&bisector->pool, test, order));
 }
 
 ExitCode bisect_run(Run *run, const BisectRequest *request, char **argv, Buffer *text) {

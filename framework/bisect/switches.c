@@ -195,6 +195,8 @@ static void save_reproducer(Call *call) {
         diag_error(NOWHERE, "cannot write a reproducer in '%s': %s", cut.folder, strerror(errno));
         end_trial(EXIT_USAGE);
     }
+    if (*cut.folder && order.symptom.endless)
+        end_trial(EXIT_DONE);
 }
 
 static MtlcStatus run_in_focus(Call *call, MtlcModule *module) {
@@ -272,6 +274,7 @@ ExitCode switches_build(Run *run, const Order *given) {
     order = *given;
     if (!begin())
         return EXIT_USAGE;
+    command_limit_build(&order);
     Request *request = pool_alloc(&run->pool, 1, sizeof(*request));
     *request = *run->request;
     request->cache = NULL;

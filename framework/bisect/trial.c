@@ -108,15 +108,16 @@ static void read_events(Bisector *bisector) {
 
 static void run_test(Bisector *bisector) {
     bisector->order.part = PART_TEST;
-    bisector->ending = (Ending){run_child(bisector), 0};
+    bisector->ending = (Ending){.status = run_child(bisector)};
     const char *test = bisector->request->test;
     if (bisector->printed.size && !bisector->broken)
         bisector->broken = !diag_error(NOWHERE, "cannot run '%s': %s", test ? test : "the program",
                                        bisector->printed.data);
-    Buffer printed = {0};
-    if (!test && buffer_read_file(&printed, bisector->order.log, SIZE_MAX))
-        bisector->ending.printed = hash_bytes(0, printed.data, printed.size);
-    free(printed.data);
+    for (size_t i = 0; !test && i < COUNT_OF(bisector->ending.printed); i++) {
+        Digest printed = {0};
+        digest_file(command_stream_path(&bisector->pool, &bisector->order, i), &printed);
+        bisector->ending.printed[i] = printed.low;
+    }
 }
 
 static void build_project(Bisector *bisector) {
@@ -137,6 +138,7 @@ void trial_build(Bisector *bisector, const Cut *cut) {
     }
     bisector->order.part = PART_BUILD;
     int status = run_child(bisector);
+    bisector->endless = status == 128 + SIGXCPU;
     bisector->code = status <= EXIT_CRASHED ? (ExitCode)status : EXIT_CRASHED;
     read_events(bisector);
 }
@@ -149,21 +151,21 @@ void trial_test(Bisector *bisector) {
 Outcome trial_judge(Bisector *bisector, const Cut *cut) {
     const Symptom *symptom = &bisector->order.symptom;
     trial_build(bisector, cut);
-    if (bisector->code != EXIT_DONE)
-        return !bisector->broken && (bisector->code == symptom->code ||
-                                     (cut->verify_only && bisector->code == EXIT_FAILED))
-                   ? BAD
-                   : UNKNOWN;
+    if (bisector->code != EXIT_DONE) {
+        bool alike = bisector->code == symptom->code && bisector->endless == symptom->endless;
+        bool malformed = cut->verify_only && bisector->code == EXIT_FAILED;
+        return !bisector->broken && (alike || malformed) ? BAD : UNKNOWN;
+    }
     if (symptom->code != EXIT_DONE)
         return GOOD;
     trial_test(bisector);
     Ending ending = bisector->ending;
     if (bisector->broken || (bisector->request->test && ending.status == CANNOT_TELL))
         return UNKNOWN;
-    return ending.status == symptom->reference.status &&
-                   ending.printed == symptom->reference.printed
-               ? GOOD
-               : BAD;
+    for (size_t i = 0; i < COUNT_OF(ending.printed); i++)
+        if (symptom->compared[i] && ending.printed[i] != symptom->reference.printed[i])
+            return BAD;
+    return ending.status == symptom->reference.status ? GOOD : BAD;
 }
 
 const Event *trial_pass_at(const Bisector *bisector, size_t position) {

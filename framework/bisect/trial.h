@@ -39,14 +39,16 @@ typedef struct {
 
 /* How a command ended. */
 typedef struct {
-    int status; /* its exit code, or 128 plus a signal */
-    uint64_t printed;
+    int status;          /* its exit code, or 128 plus a signal */
+    uint64_t printed[2]; /* hashes of its standard output and standard error */
 } Ending;
 
 /* What a bad trial looks like. */
 typedef struct {
     ExitCode code;    /* of the build; EXIT_DONE if it is the result that is wrong */
+    bool endless;     /* the build goes past its limit */
     Ending reference; /* of the program, with everything switched off */
+    bool compared[2]; /* which of its streams count */
     double seconds;   /* of processor time that the test took then; 0 before that is known */
 } Symptom;
 
@@ -57,7 +59,9 @@ typedef struct {
     Cut cut;
     Symptom symptom;
     char pass[MAX_NAME]; /* in which a reduced module must still fail, or "" */
+    double build_limit;  /* seconds of processor time */
     char output[PATH_MAX], log[PATH_MAX];
+    char recipe[PATH_MAX]; /* a file that says how to run the program */
 } Order;
 
 /* What a build logs as it goes. */
@@ -89,6 +93,7 @@ typedef struct {
 
     /* Of the latest trial. The events point into the log. */
     ExitCode code;
+    bool endless;
     Ending ending;
     double seconds;
     Buffer printed, log;
@@ -130,7 +135,14 @@ ExitCode switches_build(Run *run, const Order *order);
 
 /* command.c: PART_TEST. The words end with NULL; NULL after an error. */
 const char **command_split(Pool *pool, const char *text, const char *output);
-int command_supervise(const char **words, const Order *order, bool capture);
+/* Saves how the pipeline's `measure` would run the program. False after an error. */
+bool command_save_recipe(Bisector *bisector);
+/* Where the program's standard output (0) or standard error (1) goes. */
+const char *command_stream_path(Pool *pool, const Order *order, size_t stream);
+/* Runs the test, or the program if that is NULL, and gives its Ending's status. */
+int command_supervise(Pool *pool, const char *test, const Order *order);
+/* PART_BUILD: has SIGXCPU end this process once it is past the order's limit. */
+void command_limit_build(const Order *order);
 
 /* assist.c. Runs the stage VERB-FORM on the module in place, and returns its report; or NULL if
  * there is no such stage, or after an error. Options end with a NULL key. */

@@ -121,7 +121,7 @@ bool arguments_read(Cc *cc) {
     request->pipeline = *pipeline ? find_upward(&cc->pool, pipeline) : "native";
     if (ok && *variable("MTLC_JOBS"))
         return process_parse_jobs("MTLC_JOBS", variable("MTLC_JOBS"), &request->jobs);
-    request->jobs = jobserver_connect(process_core_count());
+    request->jobs = jobserver_connect(thread_core_count());
     return ok;
 }
 

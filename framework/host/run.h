@@ -179,6 +179,8 @@ const char *validate_verdict_name(MtlcVerdict verdict);
 /* Takes over the data of one of the results. NULL after an error. */
 void *run_take_result(Run *run, size_t index);
 
+/* The cores that this process may use. */
+size_t thread_core_count(void);
 /* Starts a thread with a stack that is fit for stages. Returns 0 or an errno value. */
 int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument);
 

@@ -8,6 +8,7 @@
 #include "work.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -63,6 +64,11 @@ static void *thread_main(void *launch) {
     free(launch);
     diag_enter(own.scope);
     return own.start(own.argument);
+}
+
+size_t thread_core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }
 
 int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument) {

@@ -3,7 +3,6 @@
 #include "cache/shortcut.h"
 #include "validate.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,11 +14,6 @@
 MTLC_EXPORT const char *malloc_conf = "dirty_decay_ms:-1,oversize_threshold:0";
 
 static bool stage_loaded_foreign;
-
-size_t process_core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
 
 bool process_parse_jobs(const char *what, const char *value, size_t *jobs) {
     char *end = NULL;

@@ -5,8 +5,6 @@
 
 #include "run.h"
 
-/* The cores that this process may use. */
-size_t process_core_count(void);
 /* Reads a number of jobs that the user gave as `what`. False after an error. */
 bool process_parse_jobs(const char *what, const char *value, size_t *jobs);
 /* Reads NAME=VALUE, which the user gave as `what`, into the request. False after an error. */

@@ -46,7 +46,7 @@ static const struct {
     [FLAG_DUMP_DIR] = {"--dump-dir", NULL, "DIR", "write those modules to files instead"},
     [FLAG_VERIFY_EACH] = {"--verify-each", NULL, NULL, "verify modules after mtlc's stages too"},
     [FLAG_RESULTS] = {"--results", NULL, "FILE", "write a sweep's .html, .csv, .json or .txt"},
-    [FLAG_TIMEOUT] = {"--timeout", NULL, "TIME", "limit a variant's build (default: 10min)"},
+    [FLAG_TIMEOUT] = {"--timeout", NULL, "TIME", "limit each build of a sweep or a bisection"},
     [FLAG_MEMORY] = {"--memory", NULL, "SIZE", "limit a variant's memory (default: half of all)"},
     [FLAG_SHARD] = {"--shard", NULL, "K/N", "do the Kth of N parts of a sweep"},
     [FLAG_MERGE] = {"--merge", NULL, NULL, "join the JSON results of shards"},
@@ -118,7 +118,7 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
         break;
     case FLAG_TIMEOUT:
         command->sweep.timeout = value;
-        break;
+        return sweep_parse_timeout(value, NOWHERE, &command->bisect.timeout);
     case FLAG_MEMORY:
         command->sweep.memory = value;
         break;
@@ -203,7 +203,7 @@ static bool parse_flag(Command *command, char ***word) {
 }
 
 bool command_parse(Command *command, int argc, char **argv) {
-    *command = (Command){.request.jobs = process_core_count()};
+    *command = (Command){.request.jobs = thread_core_count()};
     Request *request = &command->request;
     request->cache = cache_default_folder(&command->pool);
     char **word = argc ? argv + 1 : argv;

@@ -2,6 +2,7 @@
  *
  * Workers share work through the cache, not through this process. A job is over when its reply has
  * come, or if the worker is spent or has died, when the worker has been reaped. */
+#include "cache/attempt.h"
 #include "process.h"
 #include "state.h"
 
@@ -125,7 +126,10 @@ static void worker_listen(Worker *worker) {
 }
 
 /* For a worker that has been reaped. */
-static void worker_bury(Worker *worker) {
+static void worker_bury(const Crew *crew, Worker *worker) {
+    Pool pool = {0};
+    attempts_end(&pool, crew->sweep->request.shared, worker->process, INFINITY);
+    pool_destroy(&pool);
     machine_forget(worker->process);
     worker_listen(worker);
     fd_end(&worker->socket);
@@ -209,7 +213,7 @@ static void finish(Crew *crew, Worker *worker, Status status, const char *messag
 }
 
 static void finish_by_death(Crew *crew, Worker *worker, int ending) {
-    worker_bury(worker);
+    worker_bury(crew, worker);
     const char *log = buffer_text(&worker->printed.text);
     int number = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
     int code = WIFEXITED(ending) ? WEXITSTATUS(ending) : -1;
@@ -233,18 +237,26 @@ static void finish_by_death(Crew *crew, Worker *worker, int ending) {
         finish(crew, worker, STATUS_CRASHED, message);
 }
 
+/* Work that took most of the time is given up while the worker still holds its lock, so that no
+ * variant which waits for it starts it again. */
+static const char *blame_timeout(Pool *pool, const Sweep *sweep, const Worker *worker) {
+    const char *work =
+        attempts_end(pool, sweep->request.shared, worker->process, sweep->timeout / 2);
+    return pool_printf(pool, "the build took more than the limit of %g s (--timeout)%s%s",
+                       sweep->timeout, work ? ", in " : "", work ? work : "");
+}
+
 static void finish_by_force(Crew *crew, Worker *worker, Status status) {
-    char message[128];
-    if (status == STATUS_TIMEOUT)
-        snprintf(message, sizeof(message), "the build took more than the limit of %g s (--timeout)",
-                 crew->sweep->timeout);
-    else
-        snprintf(message, sizeof(message),
-                 "the build needed more than the limit of %.0f MiB (--memory)",
-                 (double)crew->sweep->memory / (1 << 20));
+    Pool pool = {0};
+    const char *message =
+        status == STATUS_TIMEOUT
+            ? blame_timeout(&pool, crew->sweep, worker)
+            : pool_printf(&pool, "the build needed more than the limit of %.0f MiB (--memory)",
+                          (double)crew->sweep->memory / (1 << 20));
     machine_stop(worker->process);
-    worker_bury(worker);
+    worker_bury(crew, worker);
     finish(crew, worker, status, message);
+    pool_destroy(&pool);
 }
 
 /* `tick` is the time since the last look at the limits, or 0 if it is too soon for another. */
@@ -322,7 +334,7 @@ static void dismiss(Crew *crew) {
             waitpid(worker->process, &ending, 0);
         }
         if (worker->process)
-            worker_bury(worker);
+            worker_bury(crew, worker);
         if (ending) {
             diag_error(NOWHERE, "a worker failed as it ended\n%s",
                        buffer_text(&worker->printed.text));

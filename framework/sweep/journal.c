@@ -1,9 +1,9 @@
 /* Timed runs are the one thing that a sweep cannot get back from the cache, so each is appended to
  * a file as it is made. A sample's key covers the program's bytes and how it is run, so a journal
  * is safe to use whatever has been edited since. A damaged line is skipped. */
+#include "cache/store.h"
 #include "state.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -12,18 +12,10 @@
 /* After this long the machine may not be what it was. */
 #define MAX_AGE_SECONDS (7 * 24 * 3600)
 
-static void remove_stale(const char *folder) {
-    DIR *directory = opendir(folder);
-    if (!directory)
-        return;
-    for (struct dirent *entry = readdir(directory); entry; entry = readdir(directory)) {
-        struct stat file;
-        if (text_ends_with(entry->d_name, ".samples") &&
-            fstatat(dirfd(directory), entry->d_name, &file, 0) == 0 &&
-            time(NULL) - file.st_mtime > MAX_AGE_SECONDS)
-            unlinkat(dirfd(directory), entry->d_name, 0);
-    }
-    closedir(directory);
+static void remove_if_stale(const char *path) {
+    struct stat file;
+    if (stat(path, &file) == 0 && time(NULL) - file.st_mtime > MAX_AGE_SECONDS)
+        unlink(path);
 }
 
 static size_t read_samples(Journal *journal) {
@@ -55,13 +47,11 @@ void journal_open(Journal *journal, Sweep *sweep) {
     json_t *identity = json_pack(
         "[O, O, O, O?]", json_object_get(header, "directory"), json_object_get(header, "command"),
         json_object_get(header, "machines"), json_object_get(header, "shard"));
-    const char *folder = pool_printf(&sweep->pool, "%s/sweeps", sweep->request.cache);
     journal->path =
-        pool_printf(&sweep->pool, "%s/%s.samples", folder, fingerprint_json(identity).text);
+        store_path(&sweep->pool, sweep->request.cache, json_digest(identity), "samples");
     json_decref(identity);
 
-    mkdir(folder, 0700);
-    remove_stale(folder);
+    remove_if_stale(journal->path);
     size_t count = read_samples(journal);
     if (count)
         diag_relay(pool_printf(&sweep->pool, "note: resuming, with %zu timed run%s from before\n",

@@ -193,7 +193,7 @@ json_t *machine_describe(void) {
     const struct utsname *names = system_names();
     return json_pack("{s:o, s:I, s:I, s:o}", "processor",
                      json_text(*model ? model : names->machine), "cores",
-                     (json_int_t)process_core_count(), "memory_bytes", (json_int_t)machine_memory(),
+                     (json_int_t)thread_core_count(), "memory_bytes", (json_int_t)machine_memory(),
                      "system", json_sprintf("%s %s", names->sysname, names->release));
 }
 

@@ -25,7 +25,7 @@ static const char *const part_names[PART_COUNT] = {"standard output", "standard 
 typedef struct {
     const char *program;
     json_t *request, *samples;
-    Fingerprint key;
+    DigestText key;
     size_t repeats;
     bool comparable; /* it is run as the control is */
     Status status;
@@ -50,9 +50,9 @@ static const json_t *request_of(const json_t *row) {
     return json_object_get(json_object_get(row, "run"), "request");
 }
 
-static Fingerprint key_of(const json_t *row) {
+static DigestText key_of(const json_t *row) {
     json_t *identity = json_pack("[s, O]", json_get_text(row, "digest"), request_of(row));
-    Fingerprint key = fingerprint_json(identity);
+    DigestText key = digest_text(json_digest(identity));
     json_decref(identity);
     return key;
 }
@@ -195,20 +195,46 @@ static void set_standard(Race *race, Entrant *control) {
             runs_alike(race->entrants.items[i].request, control->request);
 }
 
-/* Samples count again only if the control still prints what it did when they were taken. */
-static const char *journal_key(Race *race, const Entrant *entrant, const char *standard) {
-    return pool_printf(&race->pool, "%s%s", entrant->key.text, standard);
+static void put_file(Buffer *fields, const char *path) {
+    Digest content = {0};
+    digest_file(path, &content);
+    fields_put_digest(fields, content);
 }
 
-static const char *standard_of(Race *race) {
-    const char *standard = "";
-    for (int stream = 0; race->control && stream < STREAM_COUNT; stream++) {
-        Fingerprint print;
-        if (is_checked(race, race->control, stream) &&
-            fingerprint_file(race->expected[stream], &print))
-            standard = pool_printf(&race->pool, "%s-%s", standard, print.text);
+/* Samples count again only if the control still prints what it did when they were taken. */
+static Digest standard_of(const Race *race) {
+    Buffer fields = {0};
+    for (int stream = 0; race->control && stream < STREAM_COUNT; stream++)
+        if (is_checked(race, race->control, stream))
+            put_file(&fields, race->expected[stream]);
+    return digest_finish(&fields);
+}
+
+/* The files that the program is given may change its time, and not what it prints. */
+static Digest files_given(Race *race, const json_t *request) {
+    Buffer fields = {0};
+    const char *directory = json_get_text(request, "directory");
+    const json_t *arguments = json_object_get(request, "arguments");
+    put_file(&fields, json_get_text(request, "stdin"));
+    for (size_t i = 0; i < json_array_size(arguments); i++) {
+        const char *word = json_string_value(json_array_get(arguments, i));
+        if (word)
+            put_file(&fields, path_resolve(&race->pool, *directory ? directory : ".", word));
     }
-    return standard;
+    return digest_finish(&fields);
+}
+
+static const char **journal_keys(Race *race) {
+    const Entrant *entrants = race->entrants.items;
+    const char **keys = pool_alloc(&race->pool, race->entrants.count, sizeof(*keys));
+    Digest standard = standard_of(race), files = {0};
+    for (size_t i = 0; i < race->entrants.count; i++) {
+        if (!i || !runs_alike(entrants[i].request, entrants[i - 1].request))
+            files = files_given(race, entrants[i].request);
+        keys[i] = pool_printf(&race->pool, "%s-%s-%s", entrants[i].key.text,
+                              digest_text(standard).text, digest_text(files).text);
+    }
+    return keys;
 }
 
 static void take_sample(Race *race, Entrant *entrant, const char *key, size_t round) {
@@ -249,10 +275,7 @@ static void run_rounds(Race *race, bool has_control, size_t variants_so_far) {
         if (entrants[i].status == STATUS_OK)
             entrants[i].exit_code = run_once(race, &entrants[i], race->printed).exit_code;
 
-    const char *standard = standard_of(race);
-    const char **keys = pool_alloc(&race->pool, count, sizeof(*keys));
-    for (size_t i = 0; i < count; i++)
-        keys[i] = journal_key(race, &entrants[i], standard);
+    const char **keys = journal_keys(race);
     for (size_t round = 0; round < rounds; round++) {
         for (size_t turn = 0; turn < count; turn++) {
             size_t i = (turn + round) % count;

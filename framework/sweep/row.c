@@ -33,9 +33,9 @@ json_t *row_create(const Sweep *sweep, size_t variant) {
 
 static void add_file(json_t *files, const char *path) {
     json_t *name = path && *path ? json_text(path) : NULL;
-    Fingerprint print;
-    if (name && !json_object_get(files, json_string_value(name)) && fingerprint_file(path, &print))
-        json_object_set_new(files, json_string_value(name), json_string(print.text));
+    Digest digest;
+    if (name && !json_object_get(files, json_string_value(name)) && digest_file(path, &digest))
+        json_object_set_new(files, json_string_value(name), json_string(digest_text(digest).text));
     json_decref(name);
 }
 
@@ -171,7 +171,8 @@ static bool add_results(json_t *row, const Sweep *sweep, Run *run, Buffer *repor
         ok = output_serialize(run, run->results.items[i], false, &bytes);
     }
     MtlcBytes all = {buffer_text(&bytes), bytes.size};
-    json_object_set_new(row, "digest", json_string(fingerprint_bytes(all).text));
+    json_object_set_new(row, "digest",
+                        json_string(digest_text(digest_bytes(all.data, all.size)).text));
     json_object_set_new(json_object_get(row, "metrics"), "output_bytes",
                         json_integer((json_int_t)all.size));
     json_object_set_new(row, "functions", functions);

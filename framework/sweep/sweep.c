@@ -31,6 +31,11 @@ static bool parse_amount(const char *text, const Unit *units, double *amount) {
     return units->suffixes != NULL;
 }
 
+bool sweep_parse_timeout(const char *text, Location where, double *seconds) {
+    return parse_amount(text, time_units, seconds) ||
+           diag_error(where, "a timeout is seconds, or like 10min or 2h; not '%s'", text);
+}
+
 static bool read_limits(Sweep *sweep) {
     const Node *timeout = sweep->matrix->timeout, *memory = sweep->matrix->memory;
     if (sweep->options->timeout || !timeout)
@@ -41,9 +46,8 @@ static bool read_limits(Sweep *sweep) {
         memory = node_create_text(&sweep->pool, sweep->options->memory, NOWHERE);
 
     double bytes = (double)machine_memory() / 2;
-    if (!parse_amount(timeout->text, time_units, &sweep->timeout))
-        return diag_error(timeout->where, "a timeout is seconds, or like 10min or 2h; not '%s'",
-                          timeout->text);
+    if (!sweep_parse_timeout(timeout->text, timeout->where, &sweep->timeout))
+        return false;
     if (memory && !parse_amount(memory->text, memory_units, &bytes))
         return diag_error(memory->where, "a memory limit is MiB, or like 500M or 4G; not '%s'",
                           memory->text);

@@ -11,6 +11,9 @@ typedef struct {
     bool jobs_given, time;
 } SweepOptions;
 
+/* False after an error. */
+bool sweep_parse_timeout(const char *text, Location where, double *seconds);
+
 /* After matrix_read: whether the run is a job for sweep_run. */
 bool sweep_is_needed(const Run *run, const SweepOptions *options);
 /* Does all the rest. A run that only checks adds its list of variants to `text`. */

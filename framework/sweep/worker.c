@@ -2,6 +2,7 @@
  *
  * Keeping a process warm halves the cost of a small variant. But a third party's code may keep
  * state, so a worker that has loaded anything new ends, and the next variant gets a fresh one. */
+#include "cache/cache.h"
 #include "output.h"
 #include "process.h"
 #include "state.h"
@@ -63,6 +64,8 @@ static void perform(const Sweep *sweep, const Job *job, Run *run, json_t *row) {
     ok = ok && schedule_run(run);
     ok = ok && (job->kind == JOB_BUILD_CONTROL || output_write(run));
     row_add_run(row, sweep, run, run->refuted ? EXIT_REFUTED : ok ? EXIT_DONE : EXIT_FAILED, true);
+    if (run->cache && run->cache->given_up)
+        row_set_status(row, STATUS_TIMEOUT, NULL);
 }
 
 static json_t *answer(const Sweep *sweep, const Job *job, size_t known_libraries, bool last) {

@@ -6,7 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from sweeps import probe, processes_here, sweep, write
+from sweeps import probe, processes_here, sweep, take_lines, write
 
 STAGES = ["frontend", probe(), "emit-llvm"]
 
@@ -53,6 +53,15 @@ expect(rows["hang"], "timeout", "more than the limit of 6 s")
 expect(rows["babble"], "timeout", "more than the limit of 6 s")
 assert len(rows["babble"]["log"]) < 20000 and "left out" in rows["babble"]["log"]
 assert rows["last"]["status"] == "ok" and not rows["last"]["ratios"]
+
+# Work that variants share is tried once, though it never ends.
+take_lines("calls.log")
+stages = ["frontend", probe("hang"), probe(), "emit-llvm"]
+write(inputs=["loop.ll"], matrix={"how": ["a", "b", "c"]}, stages=stages)
+rows, _ = sweep("sweep.yaml", "--timeout", "6s", "-j1", code=1)
+expect(rows["a"], "timeout", "(--timeout), in step 'probe")
+expect(rows["c"], "timeout", "another variant ran out of time")
+assert take_lines("calls.log") == ["hang"]
 
 # An error is found among any number of warnings, and a quoted source line is not taken for it.
 noise = 'int *NAME = (long *)"x.c: error: out of memory";\n'

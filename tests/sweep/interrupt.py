@@ -16,6 +16,7 @@ from sweeps import (
     measure,
     probe,
     processes_here,
+    run,
     sweep,
     take_lines,
     wait_for,
@@ -90,6 +91,16 @@ stop_while_timing()
 Path("subject.c").write_text(source + "int more(void) { return 1; }\n")
 sweep("time.yaml")
 assert len(take_lines("runs.log")) == 3 + 6
+
+# The same goes for a file that the program is given, and after the cache is emptied.
+stages[-1] = measure(repeats=3, stdin="given")
+write("time.yaml", inputs=["subject.c"], matrix={"how": ["0", "7"]}, stages=stages)
+for change in (lambda: Path("given").write_text("new"), lambda: run("--cache-clear")):
+    Path("given").write_text("old")
+    stop_while_timing()
+    change()
+    sweep("time.yaml")
+    assert len(take_lines("runs.log")) == 3 + 6
 
 # Progress on a terminal. Meanwhile another sweep builds, but runs nothing.
 change_module(0)

@@ -5,6 +5,7 @@
  *     store               the folder
  *     cache               the keys of a run and of its steps
  *     segment             entries for the steps between two saved states of a module
+ *     attempt             the segments that a sweep is computing, and those that it gave up
  *     shortcut            an entry for a whole run, which needs no plugin loaded */
 #ifndef MTLC_CACHE_H
 #define MTLC_CACHE_H
@@ -18,6 +19,7 @@ typedef struct Cache {
     uint64_t limit;
     Digest key; /* of what all steps see */
     Identities identities;
+    atomic_bool given_up; /* the run needed work that another variant had run out of time in */
 
     /* For the shortcut: its key, and what all the segments depended on and did. */
     bool wants_shortcut;

@@ -75,12 +75,10 @@ static bool read_content(Dependency *dependency, const struct stat *file) {
     bool has_stamp = !digest_equals(dependency->stamp, (Digest){0});
     if (has_stamp && recall(dependency))
         return true;
-    Buffer bytes = {0};
     struct stat after;
-    bool ok = buffer_read_file(&bytes, dependency->name, SIZE_MAX) &&
+    bool ok = digest_file(dependency->name, &dependency->value) &&
               stat(dependency->name, &after) == 0 &&
               digest_equals(stamp_of(&after), stamp_of(file));
-    dependency->value = digest_finish(&bytes);
     if (ok && has_stamp)
         remember(dependency);
     return ok;

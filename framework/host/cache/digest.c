@@ -1,6 +1,13 @@
 #include "digest.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
 Digest digest_bytes(const void *bytes, size_t size) {
@@ -13,6 +20,30 @@ Digest digest_finish(Buffer *fields) {
     free(fields->data);
     *fields = (Buffer){0};
     return digest;
+}
+
+bool digest_file(const char *path, Digest *digest) {
+    struct stat file;
+    int fd =
+        stat(path, &file) == 0 && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_128bits_reset(&state);
+    char chunk[1 << 15];
+    ssize_t got = 0;
+    while ((got = read(fd, chunk, sizeof(chunk))) > 0)
+        XXH3_128bits_update(&state, chunk, (size_t)got);
+    XXH128_hash_t hash = XXH3_128bits_digest(&state);
+    *digest = (Digest){hash.low64, hash.high64};
+    return fd_close_after(fd, got == 0);
+}
+
+DigestText digest_text(Digest digest) {
+    DigestText spelt;
+    snprintf(spelt.text, sizeof(spelt.text), "%016" PRIx64 "%016" PRIx64, digest.high, digest.low);
+    return spelt;
 }
 
 bool digest_equals(Digest a, Digest b) {

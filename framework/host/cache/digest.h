@@ -15,7 +15,16 @@ typedef struct {
 Digest digest_bytes(const void *bytes, size_t size);
 /* Frees and empties `fields`. */
 Digest digest_finish(Buffer *fields);
+/* False unless `path` is a regular file that can be read. */
+bool digest_file(const char *path, Digest *digest);
 bool digest_equals(Digest a, Digest b);
+
+/* In hexadecimal, as `xxhsum -H2` prints it. */
+typedef struct {
+    char text[33];
+} DigestText;
+
+DigestText digest_text(Digest digest);
 
 void fields_put_number(Buffer *fields, uint64_t number);
 void fields_put_digest(Buffer *fields, Digest digest);

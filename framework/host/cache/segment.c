@@ -2,6 +2,8 @@
  * results. Its key is that of the starting modules, chained with the key of each step. */
 #include "segment.h"
 
+#include "attempt.h"
+#include "call.h"
 #include "route.h"
 
 #include <string.h>
@@ -15,6 +17,7 @@ struct Segment {
     Digest *keys; /* for a segment that ends at each of them */
     bool storable, recalled;
     int lock;
+    const char *attempt;
 
     const char *name, *id; /* of the first module, which the results descend from */
     size_t input;
@@ -187,6 +190,19 @@ static bool look_up(Lookup *lookup) {
     return found;
 }
 
+static void begin_attempt(Segment *segment, Digest key) {
+    Cache *cache = segment->run->cache;
+    const char *what =
+        pool_printf(&segment->pool, "step '%s' on %s", step_at(segment, 0)->id, segment->name);
+    segment->attempt = attempt_begin(&segment->pool, cache->shared, key, what);
+    if (segment->attempt)
+        return;
+    const MtlcHost *host = &call_current()->host;
+    host->error(host,
+                "another variant ran out of time in this very work, so it is not tried again");
+    cache->given_up = true;
+}
+
 bool segment_recall(Segment *segment, const MtlcModule *first, Recalled *recalled) {
     const char *shared = segment->run->cache->shared;
     if (!segment->storable || segment->trace.unsteady)
@@ -194,8 +210,11 @@ bool segment_recall(Segment *segment, const MtlcModule *first, Recalled *recalle
     Lookup lookup = {.segment = segment, .first = first, .recalled = recalled};
     segment->recalled = look_up(&lookup);
     if (!segment->recalled && shared) {
-        segment->lock = store_lock(shared, segment->keys[segment->steps.count - 1]);
+        Digest key = segment->keys[segment->steps.count - 1];
+        segment->lock = store_lock(shared, key);
         segment->recalled = look_up(&lookup);
+        if (!segment->recalled)
+            begin_attempt(segment, key);
     }
     return segment->recalled;
 }
@@ -249,6 +268,8 @@ void segment_end(Segment *segment, bool succeeded) {
     Cache *cache = segment->run->cache;
     if (succeeded && segment->storable && !segment->recalled)
         store(segment);
+    if (segment->attempt)
+        unlink(segment->attempt);
     if (segment->lock >= 0)
         close(segment->lock);
     if (cache->wants_shortcut) {

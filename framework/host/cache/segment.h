@@ -21,7 +21,7 @@ typedef struct {
 /* None of the modules may be in memory. */
 Segment *segment_begin(Run *run, size_t step, MtlcModule *const *modules, size_t count);
 /* Looks it up, given its first module again. After a hit, the segment's trace has what to repeat.
- */
+ * Fails the current call if a sweep has given this work up. */
 bool segment_recall(Segment *segment, const MtlcModule *first, Recalled *recalled);
 Trace *segment_trace(Segment *segment);
 

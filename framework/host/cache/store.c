@@ -2,11 +2,9 @@
 
 #include "diag.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -21,17 +19,17 @@
 #define ENTRIES "entries"
 
 bool store_limit(uint64_t *limit) {
-    static const char units[] = "KMGT";
+    static const char units[] = "KkMmGgTt";
     const char *text = getenv("MTLC_CACHE_SIZE");
     *limit = DEFAULT_LIMIT;
     if (!text || !*text)
         return true;
     char *end = NULL;
     double bytes = strtod(text, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    const char *unit = *end ? strchr(units, *end) : NULL;
     if (unit)
-        bytes *= (double)((uint64_t)1 << (10 * (unit - units + 1)));
-    if (!isdigit((unsigned char)*text) || bytes > 1e18 ||
+        bytes *= (double)((uint64_t)1 << (10 * ((unit - units) / 2 + 1)));
+    if (*text < '0' || *text > '9' || bytes > 1e18 ||
         (*end && !(unit && (!end[1] || words_contain("B iB", end + 1)))))
         return diag_error(NOWHERE, "MTLC_CACHE_SIZE must be a size such as 500M or 5G, not '%s'",
                           text);
@@ -39,13 +37,12 @@ bool store_limit(uint64_t *limit) {
     return true;
 }
 
-static char *entry_path(Pool *pool, const char *folder, Digest key, const char *suffix) {
-    return pool_printf(pool, "%s/" ENTRIES "/%016" PRIx64 "%016" PRIx64 ".%s", folder, key.high,
-                       key.low, suffix);
+char *store_path(Pool *pool, const char *folder, Digest key, const char *suffix) {
+    return pool_printf(pool, "%s/" ENTRIES "/%s.%s", folder, digest_text(key).text, suffix);
 }
 
 static const char *slot_path(Pool *pool, const char *folder, Digest key, int slot) {
-    return entry_path(pool, folder, key, (char[]){(char)('0' + slot), '\0'});
+    return store_path(pool, folder, key, (char[]){(char)('0' + slot), '\0'});
 }
 
 static Digest checksum(Digest key, const char *bytes, size_t size) {
@@ -106,12 +103,13 @@ static uint64_t list_entries(Pool *pool, const char *folder, Listing *listing) {
         return 0;
     uint64_t total = 0;
     for (const struct dirent *item = readdir(directory); item; item = readdir(directory)) {
+        const char *path = path_resolve(pool, inner, item->d_name);
         struct stat file;
         if (strspn(item->d_name, "0123456789abcdef") != KEY_DIGITS ||
-            item->d_name[KEY_DIGITS] != '.' || fstatat(dirfd(directory), item->d_name, &file, 0))
+            item->d_name[KEY_DIGITS] != '.' || stat(path, &file) != 0)
             continue;
         uint64_t bytes = on_disk((uint64_t)file.st_size);
-        VEC_PUSH(*listing, (Listed){path_resolve(pool, inner, item->d_name), file.st_mtim, bytes});
+        VEC_PUSH(*listing, (Listed){path, file.st_mtim, bytes});
         total += bytes;
     }
     closedir(directory);
@@ -176,7 +174,7 @@ bool store_add(const char *folder, uint64_t limit, Digest key, Buffer *entry) {
     struct rlimit largest = {0};
     getrlimit(RLIMIT_FSIZE, &largest);
     Pool pool = {0};
-    char *temporary = entry_path(&pool, folder, key, "XXXXXX");
+    char *temporary = store_path(&pool, folder, key, "XXXXXX");
     int fd =
         entry->size <= largest.rlim_cur && make_room(&pool, folder, limit, on_disk(entry->size))
             ? mkostemp(temporary, O_CLOEXEC)

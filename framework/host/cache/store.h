@@ -19,6 +19,9 @@ bool store_find(const char *folder, Digest key, bool (*accept)(void *context, Fi
 /* Past `limit` bytes, drops the entries that were used longest ago. False if it stored nothing. */
 bool store_add(const char *folder, uint64_t limit, Digest key, Buffer *entry);
 
+/* The place for a file that is written in some other way, and dropped as entries are. */
+char *store_path(Pool *pool, const char *folder, Digest key, const char *suffix);
+
 /* Waits until nobody else holds this key. Closing the descriptor, if it is not -1, gives it up. */
 int store_lock(const char *folder, Digest key);
 

@@ -46,7 +46,7 @@ static void write_value(Writer *writer, const json_t *value) {
 static json_t *shared_text(Writer *writer, const json_t *text) {
     MtlcBytes bytes = {json_is_string(text) ? json_string_value(text) : "",
                        json_string_length(text)};
-    Fingerprint print = fingerprint_bytes(bytes);
+    DigestText print = digest_text(digest_bytes(bytes.data, bytes.size));
     if (json_object_get(writer->texts_sent, print.text) ||
         (writer->text_bytes += bytes.size) > MAX_REPORT_TEXT_BYTES)
         return json_pack("[s]", print.text);

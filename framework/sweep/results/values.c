@@ -1,13 +1,6 @@
 #include "values.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define XXH_STATIC_LINKING_ONLY
-#include <xxhash.h>
 
 #define ONE_LINE (JSON_ENCODE_ANY | JSON_REAL_PRECISION(9))
 
@@ -65,37 +58,8 @@ void json_print(FILE *file, const json_t *value) {
     json_dumpf(value, file, ONE_LINE);
 }
 
-static Fingerprint spell(XXH128_hash_t hash) {
-    Fingerprint print;
-    snprintf(print.text, sizeof(print.text), "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-    return print;
-}
-
-Fingerprint fingerprint_bytes(MtlcBytes bytes) {
-    return spell(XXH3_128bits(bytes.data, bytes.size));
-}
-
-Fingerprint fingerprint_json(const json_t *value) {
+Digest json_digest(const json_t *value) {
     Buffer text = {0};
     json_add_line(&text, value);
-    Fingerprint print = fingerprint_bytes((MtlcBytes){text.data, text.size});
-    free(text.data);
-    return print;
-}
-
-bool fingerprint_file(const char *path, Fingerprint *print) {
-    struct stat file;
-    int fd =
-        stat(path, &file) == 0 && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return false;
-    XXH3_state_t state;
-    XXH3_INITSTATE(&state);
-    XXH3_128bits_reset(&state);
-    char chunk[1 << 16];
-    ssize_t got = 0;
-    while ((got = read(fd, chunk, sizeof(chunk))) > 0)
-        XXH3_128bits_update(&state, chunk, (size_t)got);
-    *print = spell(XXH3_128bits_digest(&state));
-    return fd_close_after(fd, got == 0);
+    return digest_finish(&text);
 }

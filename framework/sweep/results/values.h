@@ -1,11 +1,10 @@
-/* Small help with JSON values and with hashes of content. */
+/* Small help with JSON values. */
 #ifndef MTLC_SWEEP_VALUES_H
 #define MTLC_SWEEP_VALUES_H
 
-#include "base.h"
+#include "cache/digest.h"
 
 #include <jansson.h>
-#include <mtlc/stage.h>
 #include <stdio.h>
 
 /* A string, never NULL. In text that is not UTF-8, each byte outside ASCII becomes '?'. */
@@ -23,14 +22,6 @@ double json_get_number(const json_t *object, const char *key);
 void json_add_line(Buffer *text, const json_t *value);
 void json_print(FILE *file, const json_t *value);
 
-/* XXH3's 128 bits in hexadecimal, as `xxhsum -H2` prints them. */
-typedef struct {
-    char text[33];
-} Fingerprint;
-
-Fingerprint fingerprint_bytes(MtlcBytes bytes);
-Fingerprint fingerprint_json(const json_t *value);
-/* False unless `path` is a regular file that can be read. */
-bool fingerprint_file(const char *path, Fingerprint *print);
+Digest json_digest(const json_t *value);
 
 #endif

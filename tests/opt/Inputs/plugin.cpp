@@ -53,6 +53,16 @@ template <bool malform> struct Trip : PassInfoMixin<Trip<malform>> {
     }
 };
 
+/* Never gets past a signed remainder. */
+struct Spin : PassInfoMixin<Spin> {
+    static PreservedAnalyses run(Function &function, FunctionAnalysisManager & /*analyses*/) {
+        for (Instruction &remainder : instructions(function))
+            for (volatile bool stuck = remainder.getOpcode() == Instruction::SRem; stuck;)
+                continue;
+        return PreservedAnalyses::all();
+    }
+};
+
 template <typename Manager, typename Pass> void offer(PassBuilder &builder, StringRef own) {
     builder.registerPipelineParsingCallback(
         [own](StringRef name, Manager &passes, ArrayRef<PassBuilder::PipelineElement> /*inner*/) {
@@ -71,6 +81,7 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
                 offer<ModulePassManager, FlipAll>(builder, "flip-all");
                 offer<FunctionPassManager, Trip<false>>(builder, "trip");
                 offer<FunctionPassManager, Trip<true>>(builder, "malform");
+                offer<FunctionPassManager, Spin>(builder, "spin");
                 builder.registerVectorizerStartEPCallback(
                     [](FunctionPassManager &passes, OptimizationLevel /*level*/) {
                         if (extend)

@@ -83,6 +83,15 @@ for code, path in [(5, "second/libv.a"), (6, "second/libv.a"), (7, "first/libv.a
     settle()
     gives(code, "use.c", flags=["-Lfirst", "-Lsecond", "-lv", "-Wl,-rpath,first"])
     gives(code, "use.c", "v.o")
+# A thin archive stays the same when its member changes, and -l: finds a file of any name.
+run("ar", "rcsT", "libthin.a", "v.o")
+for code, path in [(21, "second/v.a"), (22, "first/v.a")]:
+    write("v.c", f"int value(void) {{ return {code}; }}\n")
+    run("clang", "-c", "v.c")
+    run("ar", "rcs", path, "v.o")
+    settle()
+    gives(code, "use.c", flags=["-L.", "-lthin"])
+    gives(code, "use.c", flags=["-Lfirst", "-Lsecond", "-l:v.a"])
 write("v.c", "int value(void) { return 8; }\n")
 run("clang", "-shared", "-fPIC", "v.c", "-o", "first/libv.so")
 settle()

@@ -1,7 +1,9 @@
 #include "depend.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* By prefix. */
 #define SAFE_LINKER_FLAGS                                                                          \
@@ -65,15 +67,32 @@ static bool is_file(const char *path) {
     return stat(path, &file) == 0 && S_ISREG(file.st_mode);
 }
 
+/* Such an archive only names its members, and lld does not list them. */
+static bool is_thin_archive(const char *path) {
+    static const char magic[] = "!<thin>\n";
+    char start[sizeof(magic)] = "";
+    int fd = is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return fd >= 0 && fd_close_after(fd, read(fd, start, sizeof(start) - 1) > 0) &&
+           text_equals(start, magic);
+}
+
+static void depend_on_input(const MtlcHost *host, const char *path) {
+    host->depend(host, path);
+    if (is_thin_archive(path))
+        host->impure(host);
+}
+
 void depend_on_link(const MtlcHost *host, Pool *pool, const char *const *command,
                     const char *listing) {
     Strings folders = {0};
+    bool any_name = false; /* -l:NAME searches for a file that need not start with "lib" */
     for (const char *const *word = command; *word; word++) {
+        any_name |= text_starts_with(*word, "-l:");
         if (text_starts_with(*word, "-L"))
             VEC_PUSH(folders, (*word)[2] || !word[1] ? *word + 2 : word[1]);
         /* lld's list drops each "folder/..", which is wrong where the folder is a link. */
         else if (is_file(*word))
-            host->depend(host, *word);
+            depend_on_input(host, *word);
     }
     Buffer text = {0};
     if (!buffer_read_file(&text, listing, SIZE_MAX))
@@ -82,9 +101,8 @@ void depend_on_link(const MtlcHost *host, Pool *pool, const char *const *command
         const char *path = listed_path(pool, *line);
         if (!path)
             continue;
-        bool is_library = text_starts_with(path_base(path), "lib");
-        host->depend(host, path);
-        if (is_library)
+        depend_on_input(host, path);
+        if (any_name || text_starts_with(path_base(path), "lib"))
             depend_on_shadows(host, pool, &folders, path_base(path));
     }
     free(text.data);

@@ -250,6 +250,32 @@ static LLVMValueRef recast(const Site *site, LLVMValueRef value, LLVMTypeRef to)
     return result;
 }
 
+static LLVMValueRef with_lanes(LLVMBuilderRef builder, LLVMValueRef vector, void *count) {
+    LLVMTypeRef word = LLVMInt32TypeInContext(LLVMGetValueContext(vector));
+    LLVMValueRef lanes[] = {LLVMConstInt(word, 0, false), LLVMConstInt(word, 1, false),
+                            LLVMConstInt(word, 2, false), LLVMGetPoison(word)};
+    return LLVMBuildShuffleVector(builder, vector, LLVMGetPoison(LLVMTypeOf(vector)),
+                                  LLVMConstVector(lanes, *(unsigned *)count), "");
+}
+
+/* A driver for CPUs may keep a loop's variables in memory, where three lanes take two stores. */
+static LLVMValueRef carry_in_four_lanes(const Site *site) {
+    LLVMValueRef phi =
+        spirv_map_phi(site->builder, site->old, LLVMVectorType(lane_of(site->result), 4),
+                      with_lanes, &(unsigned){4});
+    return with_lanes(site->builder, phi, &(unsigned){3});
+}
+
+/* The back end would split it, and then forbid the driver to fuse it again. */
+static LLVMValueRef fuse(const Site *site) {
+    LLVMValueRef args[] = {site->a, site->b, site->c};
+    bool widens = lanes_of(site->type) == 3;
+    for (size_t i = 0; widens && i < COUNT_OF(args); i++)
+        args[i] = with_lanes(site->builder, args[i], &(unsigned){4});
+    LLVMValueRef fused = gpu_call_intrinsic(site->builder, "llvm.fma", args, COUNT_OF(args));
+    return widens ? with_lanes(site->builder, fused, &(unsigned){3}) : fused;
+}
+
 static bool has_odd_lanes(const Site *site, LLVMTypeRef type) {
     return type_is_odd_integer(lane_of(type)) || lane_bits(site->old, type) == 1;
 }
@@ -375,10 +401,8 @@ static LLVMValueRef rewrite_intrinsic(const Site *site, Pool *pool) {
     for (const char **prefix = pool_split(pool, DROPPED, " "); *prefix; prefix++)
         if (text_starts_with(name, *prefix))
             return LLVMGetFirstUse(site->old) ? LLVMGetPoison(site->result) : site->old;
-    /* The back end would split it, and then forbid the driver to fuse it again. */
     if (text_starts_with(name, "llvm.fmuladd."))
-        return gpu_call(site->builder, pool_printf(pool, "llvm.fma%s", strrchr(name, '.')),
-                        site->result, (LLVMValueRef[]){site->a, site->b, site->c}, 3);
+        return fuse(site);
     if (text_starts_with(name, "llvm.expect."))
         return site->a;
     for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
@@ -395,6 +419,8 @@ static LLVMValueRef rewrite(const Site *site, Pool *pool) {
         return rewrite_intrinsic(site, pool);
     case LLVMFreeze:
         return LLVMIsUndef(site->a) ? LLVMConstNull(type) : site->a;
+    case LLVMPHI:
+        return lanes_of(type) == 3 ? carry_in_four_lanes(site) : NULL;
     case LLVMZExt:
         /* It was a signed index. SPIR-V cannot say so, and a driver would fear that it wraps. */
         return LLVMGetNNeg(site->old) && site->bits == 32

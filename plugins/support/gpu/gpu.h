@@ -58,6 +58,9 @@ bool gpu_refuse(const MtlcHost *host, LLVMValueRef where, const char *format, ..
 /* Declares the function if the module has none of that name. */
 LLVMValueRef gpu_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,
                       LLVMValueRef *args, unsigned count);
+/* Calls an intrinsic, such as "llvm.fma", whose arguments and result are of one type. */
+LLVMValueRef gpu_call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *args,
+                                unsigned count);
 /* Calls an OpenCL built-in whose arguments are all floats, or all unsigned integers, of one type.
  */
 LLVMValueRef gpu_call_opencl(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,

@@ -116,6 +116,15 @@ LLVMValueRef gpu_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef resu
     return call;
 }
 
+LLVMValueRef gpu_call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *args,
+                                unsigned count) {
+    LLVMModuleRef ir = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    LLVMTypeRef type = LLVMTypeOf(args[0]);
+    LLVMValueRef function =
+        LLVMGetIntrinsicDeclaration(ir, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+    return gpu_call(builder, ir_name(function), type, args, count);
+}
+
 static const char *mangled_scalar(LLVMTypeRef type) {
     if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind) {
         unsigned bits = LLVMGetIntTypeWidth(type);

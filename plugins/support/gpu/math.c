@@ -96,12 +96,9 @@ static void call_intrinsic(Lowering *lowering, LLVMValueRef old, const struct In
     LLVMValueRef args[3];
     for (unsigned i = 0; i < row->arity; i++)
         args[i] = LLVMGetOperand(old, i);
-    LLVMTypeRef type = LLVMTypeOf(old);
     const char *name = pool_printf(&lowering->pool, "llvm.%s", row->intrinsic);
-    LLVMValueRef function = LLVMGetIntrinsicDeclaration(
-        lowering->ir, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
     gpu_build_before(lowering->builder, old);
-    LLVMValueRef call = gpu_call(lowering->builder, ir_name(function), type, args, row->arity);
+    LLVMValueRef call = gpu_call_intrinsic(lowering->builder, name, args, row->arity);
     LLVMSetFastMathFlags(call, LLVMGetFastMathFlags(old));
     gpu_replace(old, call);
 }

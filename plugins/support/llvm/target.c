@@ -11,8 +11,11 @@ enum { ARCHITECTURE, VENDOR, SYSTEM, ENVIRONMENT };
 
 /* A field of the normalised triple, without any version number; "" where it says nothing. */
 static const char *triple_field(Pool *pool, const char *triple, int index) {
-    static const char *const synonyms[][2] = {
-        {"arm64", "aarch64"}, {"amd64", "x86_64"}, {"spir64", "spirv64"}, {"unknown", ""}, {"none", ""}};
+    static const char *const synonyms[][2] = {{"arm64", "aarch64"},
+                                              {"amd64", "x86_64"},
+                                              {"spir64", "spirv64"},
+                                              {"unknown", ""},
+                                              {"none", ""}};
     char *normal = LLVMNormalizeTargetTriple(triple);
     const char **fields = pool_split(pool, normal, "-");
     LLVMDisposeMessage(normal);
@@ -195,7 +198,8 @@ LLVMTargetMachineRef target_machine_acquire(const MtlcHost *host, LLVMModuleRef 
         setting_or(host, MTLC_SETTING_CPU, text_starts_with(triple, "x86_64") ? "x86-64" : "");
     const char *features = setting_or(host, MTLC_SETTING_FEATURES, "");
     bool is_gpu = text_starts_with(triple, "nvptx") || text_starts_with(triple, "spirv");
-    bool pic = !is_gpu && (module_flag(module, "PIC Level") > 0 || flags_position_independent(host));
+    bool pic =
+        !is_gpu && (module_flag(module, "PIC Level") > 0 || flags_position_independent(host));
     LLVMCodeModel model = code_model(module);
     unsigned switches = machine_switches(host);
 

@@ -126,6 +126,14 @@ static void set_limit(int resource, rlim_t value) {
     setrlimit(resource, &(struct rlimit){value, value});
 }
 
+/* Leaves the hard limit, so that a child can raise this one again. */
+static void set_soft_cpu_limit(double seconds) {
+    struct rlimit cpu;
+    getrlimit(RLIMIT_CPU, &cpu);
+    cpu.rlim_cur = (rlim_t)fmin(seconds, (double)cpu.rlim_max);
+    setrlimit(RLIMIT_CPU, &cpu);
+}
+
 static void on_alarm(int number) {
     (void)number;
     raise(SIGXCPU);
@@ -133,10 +141,7 @@ static void on_alarm(int number) {
 
 void command_limit_build(const Order *order) {
     double seconds = ceil(order->build_limit);
-    struct rlimit cpu;
-    getrlimit(RLIMIT_CPU, &cpu);
-    cpu.rlim_cur = (rlim_t)fmin(seconds, (double)cpu.rlim_cur);
-    setrlimit(RLIMIT_CPU, &cpu);
+    set_soft_cpu_limit(seconds);
     set_limit(RLIMIT_CORE, 0);
     signal(SIGALRM, on_alarm);
     alarm((unsigned)fmin(SLOWDOWN * seconds + SPARE_BUILD_SECONDS, INT_MAX));
@@ -154,7 +159,12 @@ static _Noreturn void become_command(const Command *command, const Order *order,
     signal(SIGXFSZ, SIG_DFL);
     set_limit(RLIMIT_CORE, 0);
     if (order->symptom.seconds > 0) {
-        set_limit(RLIMIT_CPU, (rlim_t)(SLOWDOWN * order->symptom.seconds) + SPARE_CPU_SECONDS);
+        double seconds = SLOWDOWN * order->symptom.seconds + SPARE_CPU_SECONDS;
+        /* A project's compilations are far slower with optimization, and have a build's limit. */
+        if (order->project)
+            set_soft_cpu_limit(seconds);
+        else
+            set_limit(RLIMIT_CPU, (rlim_t)seconds);
         if (capture)
             set_limit(RLIMIT_FSIZE, MAX_PRINTED_BYTES);
         alarm((unsigned)(4 * SLOWDOWN * order->symptom.seconds) + SPARE_WALL_SECONDS);
@@ -181,6 +191,8 @@ int command_supervise(Pool *pool, const char *test, const Order *order) {
                                        "",
                                        {"/dev/null", "/dev/null"}}
                            : read_recipe(pool, order);
+    if (!command.words)
+        return EXIT_FAILURE;
     setpgid(0, 0);
     signal(SIGTERM, end_group);
     pid_t child = fork();

@@ -180,6 +180,17 @@ static bool blame_the_rest(Bisector *bisector, const char *finding) {
     return false;
 }
 
+/* From the latest trial, which had everything off. */
+static void derive_build_limit(Bisector *bisector) {
+    double spare = SPARE_BUILD_SECONDS;
+    for (size_t i = 0; i < bisector->run->steps.count; i++) {
+        const Step *step = bisector->run->steps.items[i];
+        if (step->validator || options_find(step, "budget"))
+            spare = LONG_BUILD_SECONDS;
+    }
+    bisector->order.build_limit = BUILD_SLOWDOWN * bisector->seconds + spare;
+}
+
 static bool stream_differs(const Bisector *bisector, size_t stream) {
     return bisector->ending.printed[stream] != bisector->order.symptom.reference.printed[stream];
 }
@@ -213,7 +224,12 @@ static bool find_reference(Bisector *bisector) {
     if (!test && bisector->run->output_form != form_builtin("program"))
         return diag_error(NOWHERE, "the pipeline succeeds; say what is wrong with its result by "
                                    "--test COMMAND");
-    trial_build(bisector, all_off());
+    /* The limits follow from this trial's time, so it may not come from the cache. */
+    Cut plainest = *all_off();
+    plainest.listing = true;
+    trial_build(bisector, &plainest);
+    if (bisector->order.project && bisector->request->timeout == 0)
+        derive_build_limit(bisector);
     if (bisector->code != EXIT_DONE && !test) {
         diag_relay(buffer_text(&bisector->printed));
         return diag_error(NOWHERE, "the program cannot be built without optimization, so there is "
@@ -371,23 +387,17 @@ static bool choose_output(Bisector *bisector) {
 
 static void choose_build_limit(Bisector *bisector) {
     Order *order = &bisector->order;
-    double given = bisector->request->timeout, spare = SPARE_BUILD_SECONDS;
+    double given = bisector->request->timeout;
     order->build_limit = given > 0 ? given : LONG_BUILD_SECONDS;
     if (given > 0 || order->project)
         return;
-    for (size_t i = 0; i < bisector->run->steps.count; i++) {
-        const Step *step = bisector->run->steps.items[i];
-        if (step->validator ||
-            (step->plugin->shipped && words_contain("ml-rewrite tune", step->plugin->stage.name)))
-            spare = LONG_BUILD_SECONDS;
-    }
     /* The user's output is not to be replaced for this. */
     const char *output = keep_text(bisector, order->output);
     SET_FIELD(order->output, "/dev/null");
     trial_build(bisector, all_off());
     SET_FIELD(order->output, output);
     if (!bisector->endless)
-        order->build_limit = BUILD_SLOWDOWN * bisector->seconds + spare;
+        derive_build_limit(bisector);
 }
 
 static bool report(Bisector *bisector, Culprit *culprit, Buffer *text) {

@@ -310,6 +310,7 @@ ExitCode switches_build(Run *run, const Order *given) {
 bool bisect_join(void) {
     if (!trial_take_project_order(&order) || !begin())
         return false;
+    command_limit_build(&order);
     log_event(EVENT_COMMAND, 0, "", NULL);
     return true;
 }

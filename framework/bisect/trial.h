@@ -141,7 +141,7 @@ bool command_save_recipe(Bisector *bisector);
 const char *command_stream_path(Pool *pool, const Order *order, size_t stream);
 /* Runs the test, or the program if that is NULL, and gives its Ending's status. */
 int command_supervise(Pool *pool, const char *test, const Order *order);
-/* PART_BUILD: has SIGXCPU end this process once it is past the order's limit. */
+/* For a build: has SIGXCPU end this process once it is past the order's limit. */
 void command_limit_build(const Order *order);
 
 /* assist.c. Runs the stage VERB-FORM on the module in place, and returns its report; or NULL if

@@ -32,13 +32,13 @@ static const char *register_name(Reg reg, unsigned size) {
         [2] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"},
         [4] = {"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi"},
         [8] = {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"}};
-    static const char *const endings[] = {[1] = "b", [2] = "w", [4] = "d", [8] = "", [16] = ""};
+    const char *ending = size == 1 ? "b" : size == 2 ? "w" : size == 4 ? "d" : "";
     static char names[4][8];
     static unsigned turn;
-    if (size < 16 && !(reg & 8))
+    if (size <= 8 && !(reg & 8))
         return low[size][reg & 7];
     char *name = names[turn++ % 4];
-    snprintf(name, sizeof(names[0]), "%s%u%s", size == 16 ? "xmm" : "r", reg & 15, endings[size]);
+    snprintf(name, sizeof(names[0]), "%s%u%s", size == 16 ? "xmm" : "r", reg & 15, ending);
     return name;
 }
 
@@ -76,13 +76,16 @@ static void expect(const char *width, const char *format, ...) {
                                       read + strlen(read), sizeof(read) - strlen(read));
     bool right = done == size;
     const char *previous = "";
+    char *before_previous = got;
     for (char *word = strtok(read, " \t"); word; previous = word, word = strtok(NULL, " \t")) {
         if (strcmp(word, "ptr") != 0) {
+            before_previous = out;
             out += sprintf(out, out == got ? "%s" : " %s", word);
             continue;
         }
         right &= !width || strcmp(previous, width) == 0;
-        *(out -= strlen(previous) + 1) = '\0';
+        out = before_previous;
+        *out = '\0';
     }
     tried++;
     if ((!right || strcmp(got, wanted) != 0) && wrong++ < 40)

@@ -4,7 +4,6 @@
 import argparse
 import importlib
 import os
-import os
 import sys
 import tempfile
 from pathlib import Path

@@ -61,7 +61,7 @@ def outcome(result):
 
 
 def generate(choose, size=None, names=None, tame=False):
-    """Jumps go anywhere. Backward ones spend fuel, which also makes values that are not constant."""
+    """Jumps go anywhere. Backward ones spend fuel, which makes values that are not constant."""
     size = size or choose.randint(1, 40)
     names = [f"v{i}" for i in range(names or choose.randint(1, 6))]
     label_count = max(1, size // choose.choice([3, 6]))

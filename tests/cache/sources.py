@@ -63,6 +63,15 @@ for letter in "AB":
     gives(ord(letter), "embed.c", flags=["-std=c23"])
     gives(ord(letter), "incbin.c")
 
+# Clang reads this file past its own file system.
+write("layout.c", "struct __attribute__((randomize_layout)) { int a, b, c, d, e; } s = {.a = 1};")
+layouts = set()
+for seed in ["one", "two"]:
+    write("seed", seed)
+    run("mtlc-run", "native", "layout.c", "-o", "l.o", "--", "-frandomize-layout-seed-file=seed")
+    layouts.add(Path("l.o").read_bytes())
+assert len(layouts) == 2
+
 write("time.c", "#include <stdio.h>\n#define NOW __TIME__\nint main(void) { puts(NOW); }\n")
 times = set()
 for _ in range(2):

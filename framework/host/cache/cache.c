@@ -1,6 +1,8 @@
 #include "cache.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Entries of another format have other keys, and so are never read. */
@@ -131,6 +133,18 @@ static Digest step_key(Run *run, Step *step) {
     return digest_finish(&fields);
 }
 
+/* Clang reads some of the files that flags name, such as a layout seed, where no stage can watch.
+ */
+static void put_files_of_flags(Buffer *fields, Cache *cache, const char *const *flags) {
+    for (; *flags; flags++) {
+        const char *equals = text_starts_with(*flags, "-f") ? strchr(*flags, '=') : NULL;
+        struct stat file;
+        if (equals && stat(equals + 1, &file) == 0 && S_ISREG(file.st_mode))
+            fields_put_digest(fields, trace_depend(&cache->identities.files, DEPEND_CONTENT,
+                                                   equals + 1, SIZE_MAX, NULL));
+    }
+}
+
 void cache_plan(Run *run) {
     Cache *cache = run->cache;
     if (!cache)
@@ -139,6 +153,7 @@ void cache_plan(Run *run) {
     cache_put_basis(&fields);
     put_form(&fields, cache, run->input_form);
     fields_put_texts(&fields, run->flags);
+    put_files_of_flags(&fields, cache, run->flags);
     for (size_t i = 0; i < run->settings.count; i++) {
         const Pair *setting = &run->settings.items[i];
         if (text_equals(setting->key, MTLC_SETTING_COLOR))

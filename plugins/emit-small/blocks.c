@@ -119,7 +119,7 @@ static bool read_blocks(Arranger *arranger, const Routine *routine, Names *label
 
 static bool resolve(const Names *labels, const Map *owners, const char *label, size_t *block) {
     size_t number = label ? names_find(labels, label, strlen(label)) : NOWHERE;
-    if (number != NOWHERE)
+    if (number < labels->texts.count)
         *block = map_get(owners, labels->texts.items[number]);
     return !label || number != NOWHERE;
 }

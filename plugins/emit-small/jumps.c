@@ -158,9 +158,9 @@ static bool passes_on(const Jump *jump, const Jump *other) {
 }
 
 static Jump *find_relay(Jump *jumps, size_t count, size_t own) {
-    for (size_t i = own; i-- > 0 && is_in_reach(&jumps[own], &jumps[i]);)
-        if (passes_on(&jumps[own], &jumps[i]))
-            return &jumps[i];
+    for (size_t i = own; i > 0 && is_in_reach(&jumps[own], &jumps[i - 1]); i--)
+        if (passes_on(&jumps[own], &jumps[i - 1]))
+            return &jumps[i - 1];
     Jump *farthest = NULL;
     for (size_t i = own + 1; i < count && is_in_reach(&jumps[own], &jumps[i]); i++)
         if (passes_on(&jumps[own], &jumps[i]))

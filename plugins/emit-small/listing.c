@@ -9,8 +9,9 @@ static const void *name_key(const Names *names, const char *text, size_t length,
         hash = hash_bytes(hash, text, length) | 1;
         const void *key = (const void *)(uintptr_t)hash; // NOLINT(performance-no-int-to-ptr)
         *number = map_get(&names->numbers, key);
-        if (*number == MAP_ABSENT || (strncmp(names->texts.items[*number], text, length) == 0 &&
-                                      !names->texts.items[*number][length]))
+        if (*number >= names->texts.count ||
+            (strncmp(names->texts.items[*number], text, length) == 0 &&
+             !names->texts.items[*number][length]))
             return key;
     }
 }

@@ -58,7 +58,7 @@ typedef struct {
 } Listing;
 
 #define FOR_EACH_LINE(line, listing, routine)                                                      \
-    for (Line *line = (listing)->lines.items + (routine)->first;                                   \
+    for (Line * (line) = (listing)->lines.items + (routine)->first;                                \
          (line) < (listing)->lines.items + (routine)->end; (line)++)
 
 /* ---- listing.c ------------------------------------------------------------------------------ */

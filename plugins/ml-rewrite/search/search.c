@@ -167,8 +167,10 @@ static void add_constants(Bank *bank, unsigned width) {
         const uint64_t near[] = {~own[i], -own[i], own[i] + 1, own[i] - 1};
         for (size_t j = 0; j < COUNT_OF(near); j++)
             add_constant(bank, width, near[j], most);
-        if (own[i] && own[i] < width)
+        if (own[i] && own[i] < width) {
             add_constant(bank, width, NODE(own[i]) - 1, most);
+            add_constant(bank, width, width - own[i], most);
+        }
         if (own[i] && !(own[i] & (own[i] - 1)))
             add_constant(bank, width, (uint64_t)__builtin_ctzll(own[i]), most);
     }

@@ -153,7 +153,7 @@ define i64 @tgt_low_bits_set_by_xor(i64 %a, i64 %b) {
 
 define i32 @src_rotated_product(i32 %a) {
   %m = mul i32 %a, -1640531535
-  %s = mul i32 %a, -911737784
+  %s = mul i32 %a, -239350392
   %h = lshr i32 %m, 29
   %r = or disjoint i32 %h, %s
   ret i32 %r

@@ -73,6 +73,8 @@ def compile_alone(bench: Bench, function: str, options: Sequence[str]) -> tuple[
 def find_folds(bench: Bench, files: Sequence[Path]) -> list[str]:
     smaller, found, missed, slowest = 0, 0, [], 0.0
     for path in files:
+        # A pair that is refuted would stop the run here.
+        bench.once(Command([bench.mtlc_run, "check-pair", path, "--set", "budget=200000"]))
         functions = re.finditer(r"^define [^@]*@(\w+).*?^}\n", path.read_text(), re.M | re.S)
         named = {match[1]: match[0] for match in functions}
         for name in (name for name in named if name.startswith("src")):
@@ -151,7 +153,11 @@ def sizes(bench: Bench, programs: Sequence[Program]) -> None:
     results = {program.name: measure_size(bench, program, rivals) for program in programs}
     columns = list(results[programs[0].name])
     rows = [[name, *(cell(*item) for item in row.items())] for name, row in results.items()]
-    for title, summary in (("geometric mean", geometric_mean), ("worst", max)):
+    summaries: dict[str, Callable[[list[float]], float]] = {
+        "geometric mean": geometric_mean,
+        "worst": max,
+    }
+    for title, summary in summaries.items():
         cells = [cell(key, summary([row[key] for row in results.values()])) for key in columns[2:]]
         rows.append([title, "", "", *cells])
     print_table("goal: size, and its compile time", ["", *columns], rows)

@@ -167,12 +167,13 @@ struct Declarer final : ValueMaterializer {
 void copy_use_order(Value &original, ValueToValueMapTy &copies) {
     if (!original.hasNUsesOrMore(2))
         return;
-    SmallDenseMap<const Use *, unsigned, 16> ranks;
+    SmallDenseMap<std::pair<const Value *, unsigned>, unsigned, 16> ranks;
     for (const Use &use : original.uses())
-        if (auto *user = dyn_cast_or_null<User>(copies.lookup(use.getUser())))
-            ranks.try_emplace(&user->getOperandUse(use.getOperandNo()), ranks.size());
-    copies[&original]->sortUseList(
-        [&](const Use &a, const Use &b) { return ranks.lookup(&a) < ranks.lookup(&b); });
+        ranks.try_emplace({copies.lookup(use.getUser()), use.getOperandNo()}, ranks.size());
+    const auto rank = [&](const Use &use) {
+        return ranks.lookup({use.getUser(), use.getOperandNo()});
+    };
+    copies[&original]->sortUseList([&](const Use &a, const Use &b) { return rank(a) < rank(b); });
 }
 } // namespace
 

@@ -10,7 +10,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness import Bench, Command, CommandError, Word, geometric_mean, print_table
@@ -271,8 +271,9 @@ def csmith_agreement(bench: Bench, first: int = 1, count: int = CSMITH_PROGRAMS)
         limited = ["prlimit", f"--cpu={CSMITH_SECONDS}", "--core=0", "./plain"]
         if subprocess.run(limited, cwd=bench.work, capture_output=True).returncode:
             continue
-        bench.once(build(bench, program, "ml", ["--set", f"goal={goal}", *LARGE_BUDGET]))
-        changed += b" 0 applied" not in (bench.work / "stderr").read_bytes()
+        rewriting = build(bench, program, "ml", ["--set", f"goal={goal}", *LARGE_BUDGET])
+        bench.once(replace(rewriting, stdout=bench.work / "report"))
+        changed += bool(re.search(r" [1-9]\d* applied", (bench.work / "report").read_text()))
         check_output(bench, program, ["ml"])
         compared += 1
     print_table(

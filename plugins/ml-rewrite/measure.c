@@ -53,6 +53,37 @@ static void start_module(Batch *batch) {
     free(triple);
 }
 
+/* Whether so little code lies between the two that a jump might take two bytes rather than five. */
+static bool is_close(LLVMValueRef function, LLVMValueRef callee) {
+    enum { SHORT_REACH = 64 }; /* instructions */
+    size_t ahead = 0, behind = 0;
+    for (LLVMValueRef at = function; ahead < SHORT_REACH && (at = LLVMGetNextFunction(at));) {
+        if (at == callee)
+            return !LLVMIsDeclaration(callee);
+        ahead += function_length(at);
+    }
+    for (LLVMValueRef at = function; behind < SHORT_REACH && (at = LLVMGetPreviousFunction(at));) {
+        behind += function_length(at);
+        if (at == callee)
+            return !LLVMIsDeclaration(callee) && behind < SHORT_REACH;
+    }
+    return false;
+}
+
+/* A copy has no neighbours, so it does not show the loss of a short jump to one. */
+static int64_t unseen_loss(LLVMValueRef function, const Proposal *proposal) {
+    enum { LONG_JUMP_EXTRA = 3 };
+    int64_t loss = 0;
+    bool changes_calls = proposal->kind == KIND_TAIL || proposal->kind == KIND_CALLEE;
+    for (size_t i = 0; changes_calls && i < proposal->spots.count; i++) {
+        LLVMValueRef call = proposal->spots.items[i].user;
+        if (opcode_of(call) == LLVMCall && LLVMIsATerminatorInst(LLVMGetNextInstruction(call)) &&
+            is_close(function, LLVMGetCalledValue(call)))
+            loss += LONG_JUMP_EXTRA;
+    }
+    return loss;
+}
+
 size_t batch_add(Batch *batch, LLVMValueRef function, const Proposal *const *proposals,
                  size_t count) {
     if (!batch->copies)
@@ -64,7 +95,10 @@ size_t batch_add(Batch *batch, LLVMValueRef function, const Proposal *const *pro
                                            count ? edit_note_copy : NULL, &edit);
     LLVMSetSection(copy, name);
     edit_apply(&edit, proposals, count);
-    VEC_PUSH(batch->costs, (Cost){0});
+    Cost cost = {0};
+    for (size_t i = 0; i < count; i++)
+        cost.doubt += unseen_loss(function, proposals[i]);
+    VEC_PUSH(batch->costs, cost);
     return batch->costs.count - 1;
 }
 
@@ -194,7 +228,7 @@ double cost_saving(Goal goal, const Cost *before, const Cost *after) {
         return after->cycles < before->cycles && after->code <= before->code
                    ? before->cycles - after->cycles
                    : 0;
-    bool is_better =
-        after->code < before->code && after->code + after->unwind <= before->code + before->unwind;
+    bool is_better = after->code + after->doubt < before->code &&
+                     after->code + after->unwind <= before->code + before->unwind;
     return is_better ? (double)(before->code - after->code) : 0;
 }

@@ -8,6 +8,7 @@
 typedef struct {
     bool is_known;
     int64_t code, unwind; /* bytes */
+    int64_t doubt;        /* bytes more that the code may have in its real place */
     double cycles;        /* for GOAL_SPEED only */
 } Cost;
 

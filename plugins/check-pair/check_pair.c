@@ -89,5 +89,5 @@ const MtlcStage mtlc_stage_entry = {
     .form_out = "text",
     .options = options,
     .pure = true,
-.run = check_pair_run,
+    .run = check_pair_run,
 };

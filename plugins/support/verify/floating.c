@@ -251,7 +251,7 @@ static Term without_signs(FloatAction action, unsigned format, const Term *args)
 
 static Term arithmetic(Machine *m, const char *name, size_t row, const Lane *x, size_t count,
                        Leaf from, Leaf to) {
-    Term args[3] = {0};
+    Term args[] = {x->bits, x->bits, x->bits};
     for (size_t i = 0; i < count; i++)
         args[i] = i && text_equals(name, "fsub") ? negate(x[i].bits) : x[i].bits;
     for (size_t i = 0; i < count; i++)

@@ -166,15 +166,15 @@ def sizes(bench: Bench, programs: Sequence[Program]) -> None:
 def speeds(bench: Bench, programs: Sequence[Program]) -> None:
     rows = []
     for program in programs:
-        built = {name: bench.work / name for name in ("plain", "ml")}
+        plain, rewritten = bench.work / "plain", bench.work / "ml"
         bench.once(build(bench, program, "plain", ["--set", "goal=speed", *NO_MODEL]))
         bench.once(build(bench, program, "ml", ["--set", "goal=speed"]))
-        if built["plain"].read_bytes() == built["ml"].read_bytes():
+        if plain.read_bytes() == rewritten.read_bytes():
             rows.append([program.name, "the same code", ""])
             continue
-        check_output(bench, program, ["ml"])
-        seconds = time_run(bench, program, {**built, "again": built["plain"]})
-        ratios = [seconds[name] / seconds["plain"] for name in ("ml", "again")]
+        # This also checks that "mtlc" prints what "clang" does.
+        seconds = time_run(bench, program, {"mtlc": rewritten, "clang": plain, "again": plain})
+        ratios = [seconds[name] / seconds["clang"] for name in ("mtlc", "again")]
         rows.append([program.name, *(f"{ratio - 1:+.1%}" for ratio in ratios)])
     print_table("goal: speed", ["", "run time", "the baseline against itself"], rows)
 

@@ -222,17 +222,26 @@ def saved_within(places: Sequence[Place], cost: Callable[[Place], int], limit: f
     return saved
 
 
+def shuffles(places: Sequence[Place]) -> list[list[Place]]:
+    return [random.Random(seed).sample(places, len(places)) for seed in range(20)]
+
+
+def in_hindsight(places: Sequence[Place], cost: Callable[[Place], int]) -> list[Place]:
+    return sorted(places, key=lambda place: -place.saved / max(cost(place), 1))
+
+
 def rankings(bench: Bench, programs: Sequence[Program]) -> None:
     every = [place for program in programs for place in survey(bench, program, "none")]
     guided = [place for program in programs for place in survey(bench, program, "")]
     total = sum(place.saved for place in every)
     if not total:
         return
-    shuffled = [random.Random(seed).sample(every, len(every)) for seed in range(20)]
+    shuffled = shuffles(every)
     orders = {
         "the network": [sorted(guided, key=lambda place: -place.promise)],
         "costliest first": [sorted(order, key=lambda place: -place.estimate) for order in shuffled],
         "random": shuffled,
+        "random, with the network's shapes": shuffles(guided),
     }
     measures: dict[str, Callable[[Place], int]] = {
         "search and proof": lambda place: place.work,
@@ -241,6 +250,7 @@ def rankings(bench: Bench, programs: Sequence[Program]) -> None:
     rows = []
     for measure, cost in measures.items():
         whole = sum(map(cost, every))
+        orders["hindsight"] = [in_hindsight(every, cost)]
         for name, runs in orders.items():
             sums = [
                 sum(saved_within(run, cost, share * whole) for run in runs) for share in WORK_SHARES

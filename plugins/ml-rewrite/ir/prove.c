@@ -149,7 +149,8 @@ VerifyResult expr_prove(const Expr *expr, uint64_t budget, Sample *witness) {
                              .unroll = 1,
                              .tests = witness ? QUICK_TESTS : VERIFY_TESTS,
                              .ignore_callees = true,
-                             .ignore_callers = true};
+                             .ignore_callers = true,
+                             .give_up_early = witness != NULL};
     VerifyResult result = verify_pair(source, target, &options);
     if (witness && result.verdict == VERDICT_REFUTED)
         *witness = read_witness(expr, result.counterexample);

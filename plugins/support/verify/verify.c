@@ -250,7 +250,8 @@ static Outcome prove_in_mode(Check *check, Mode *mode, uint64_t budget) {
     bool finished = run.finished, small = run.terms->work < SMALL_ENCODING;
     run_destroy(&run);
     if (answer == ANSWER_NO || check->refuted || !finished ||
-        (answer == ANSWER_UNKNOWN && !small) || mode->untangle)
+        (answer == ANSWER_UNKNOWN && (!small || check->pair.options.give_up_early)) ||
+        mode->untangle)
         return outcome;
 
     Mode exact = *mode;

@@ -35,6 +35,8 @@ typedef struct {
     /* The change drew on no other use of a private function or variable. Otherwise a private
      * function is never refuted, since its callers may avoid the difference. */
     bool ignore_callers;
+    /* What the solver cannot decide is not put to it again in search of a difference. */
+    bool give_up_early;
 } VerifyOptions;
 
 #define VERIFY_BUDGET 20000000

@@ -245,7 +245,7 @@ static Passing classify(Lower *lower, Type *type, bool is_result) {
 
 static unsigned pieces_in(const Passing *passing, bool sse) {
     unsigned count = !sse && passing->kind == PASS_ADDRESS;
-    for (unsigned i = 0; i < passing->piece_count && i < COUNT_OF(passing->in_sse); i++)
+    for (unsigned i = 0; i < passing->piece_count; i++)
         count += passing->in_sse[i] == sse;
     return count;
 }

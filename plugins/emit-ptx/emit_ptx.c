@@ -119,6 +119,38 @@ static bool assemble(const MtlcHost *host, const char *ptxas, MtlcBytes ptx, con
     return status == 0;
 }
 
+typedef struct {
+    const MtlcHost *host;
+    LLVMModuleRef ir;
+    LLVMMemoryBufferRef code;
+} Generation;
+
+static void run_back_end(void *context) {
+    Generation *job = context;
+    job->code = gpu_generate(job->host, job->ir, PTX_TRIPLE, LLVMCodeGenLevelAggressive, true);
+}
+
+/* Only the back end knows which intrinsics an architecture has, and it says so by a fatal error. */
+static LLVMMemoryBufferRef generate(const MtlcHost *host, MtlcModule *module) {
+    static const char unknown[] = "Cannot select: intrinsic %";
+    Generation job = {.host = host, .ir = host->module_data(module)};
+    const char *why = ir_attempt(run_back_end, &job);
+    if (!why)
+        return job.code;
+    host->module_take(module);
+    const char *name = text_starts_with(why, unknown) ? why + strlen(unknown) : "";
+    unsigned id = LLVMLookupIntrinsicID(name, strcspn(name, "\n"));
+    FOR_EACH_FUNCTION (function, job.ir) {
+        if (id && LLVMGetIntrinsicID(function) == id && LLVMGetFirstUse(function)) {
+            gpu_refuse(host, function, "'%s' needs a later 'arch' or 'ptx_version'",
+                       ir_name(function));
+            return NULL;
+        }
+    }
+    host->error(host, "LLVM cannot generate PTX: %s", why);
+    return NULL;
+}
+
 static MtlcStatus emit_ptx_run(const MtlcHost *host, MtlcModule *module) {
     LLVMModuleRef ir = host->module_data(module);
     unsigned version =
@@ -135,7 +167,7 @@ static MtlcStatus emit_ptx_run(const MtlcHost *host, MtlcModule *module) {
         assembly ? pool_printf(&pool, "%s: with inline assembly here, ", gpu_place(&pool, assembly))
                  : "";
     const char *ptxas = cuda_toolkit_file(host, &pool, "bin/ptxas");
-    LLVMMemoryBufferRef code = gpu_generate(host, ir, PTX_TRIPLE, LLVMCodeGenLevelAggressive, true);
+    LLVMMemoryBufferRef code = generate(host, module);
     bool ok = code != NULL;
     if (ok && ptxas && (assembly || wants_cubin(host)))
         ok = assemble(host, ptxas, ir_buffer_bytes(code), blame, wants_cubin(host) ? &cubin : NULL);

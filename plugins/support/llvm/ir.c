@@ -9,10 +9,30 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Target.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
 
+static _Thread_local struct {
+    jmp_buf *way_out;
+    char reason[256];
+} attempt;
+
+const char *ir_attempt(void (*work)(void *context), void *context) {
+    jmp_buf way_out;
+    attempt.way_out = &way_out;
+    *attempt.reason = '\0';
+    if (setjmp(way_out) == 0)
+        work(context);
+    attempt.way_out = NULL;
+    return *attempt.reason ? attempt.reason : NULL;
+}
+
 static void on_fatal_error(const char *reason) {
+    if (attempt.way_out && *reason) {
+        snprintf(attempt.reason, sizeof(attempt.reason), "%s", reason);
+        longjmp(*attempt.way_out, 1);
+    }
     /* LLVM would call exit(), which runs its destructors under the other threads. */
     fprintf(stderr, "LLVM fatal error: %s\n", reason);
     abort();

@@ -37,6 +37,9 @@ void ir_initialize(void);
 LLVMContextRef ir_context_create(const MtlcHost *host);
 /* Without this, LLVM would end the process on an error. `host` may be NULL between calls. */
 void ir_context_attach(LLVMContextRef context, const MtlcHost *host);
+/* Returns NULL, or the reason if LLVM has a fatal error in `work`. What LLVM was working on may
+ * then be read, but neither changed nor freed. */
+const char *ir_attempt(void (*work)(void *context), void *context);
 /* Disposes of the module and its context. */
 void ir_destroy(LLVMModuleRef module);
 

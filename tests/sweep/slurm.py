@@ -86,6 +86,8 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
 PartitionName=all Nodes=localhost Default=YES
 """)
+    # No cgroups are used, but slurmd would look for them, and a container may have none.
+    (home / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     os.environ["SLURM_CONF"] = str(home / "slurm.conf")
     for name, port in zip(("slurmctld", "slurmd"), ports, strict=True):
         process = daemon(stack, name, "-D")

@@ -9,22 +9,9 @@ static bool is_number(LLVMValueRef constant) {
     return LLVMIsAConstantInt(constant) || LLVMIsAConstantFP(constant);
 }
 
-static uint64_t element_count(LLVMTypeRef type) {
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMStructTypeKind:
-        return LLVMCountStructElementTypes(type);
-    case LLVMArrayTypeKind:
-        return LLVMGetArrayLength2(type);
-    case LLVMVectorTypeKind:
-        return LLVMGetVectorSize(type);
-    default:
-        return 0;
-    }
-}
-
 static bool same_type(LLVMTypeRef a, LLVMTypeRef b) {
     LLVMTypeKind kind = LLVMGetTypeKind(a);
-    return kind == LLVMGetTypeKind(b) && element_count(a) == element_count(b) &&
+    return kind == LLVMGetTypeKind(b) && verify_element_count(a) == verify_element_count(b) &&
            (kind != LLVMIntegerTypeKind || LLVMGetIntTypeWidth(a) == LLVMGetIntTypeWidth(b)) &&
            (kind != LLVMStructTypeKind || LLVMIsPackedStruct(a) == LLVMIsPackedStruct(b));
 }
@@ -43,7 +30,7 @@ static bool find_difference(LLVMValueRef was, LLVMValueRef now, unsigned depth, 
         (LLVMIsNull(was) && LLVMIsNull(now)))
         return false;
     size_t size = text->size;
-    for (uint64_t i = 0; i < element_count(type); i++, text->size = size) {
+    for (uint64_t i = 0; i < verify_element_count(type); i++, text->size = size) {
         LLVMValueRef a = LLVMGetAggregateElement(was, i), b = LLVMGetAggregateElement(now, i);
         buffer_printf(text, "[%llu]", (unsigned long long)i);
         if (a && b && find_difference(a, b, depth + 1, text))

@@ -40,7 +40,7 @@ static Leaf leaf_of(Machine *m, LLVMTypeRef type) {
     }
 }
 
-static uint64_t element_count(LLVMTypeRef type) {
+uint64_t verify_element_count(LLVMTypeRef type) {
     switch (LLVMGetTypeKind(type)) {
     case LLVMStructTypeKind:
         return LLVMCountStructElementTypes(type);
@@ -73,7 +73,7 @@ static void add_leaves(Machine *m, LLVMTypeRef type, Leaves *found, unsigned dep
                kind != LLVMVectorTypeKind) {
         found->leaves[found->count++] = leaf_of(m, type);
     }
-    for (uint64_t i = 0; i < element_count(type); i++)
+    for (uint64_t i = 0; i < verify_element_count(type); i++)
         add_leaves(m,
                    kind == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, i)
                                               : LLVMGetElementType(type),

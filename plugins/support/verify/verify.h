@@ -64,6 +64,8 @@ MTLC_EXPORT VerifyResult verify_through_calls(LLVMValueRef source, LLVMValueRef 
 MTLC_EXPORT void verify_result_destroy(VerifyResult *result);
 
 MTLC_EXPORT const char *verdict_name(Verdict verdict);
+/* Of a struct, an array or a fixed vector; 0 for any other type. */
+MTLC_EXPORT uint64_t verify_element_count(LLVMTypeRef type);
 /* How many calls in `function` name a callee. */
 MTLC_EXPORT size_t verify_count_calls(LLVMValueRef function, const char *name);
 /* Equal for two functions, in any contexts, that differ only in local names and debug information.

@@ -63,6 +63,12 @@ static bool is_cxx(const MtlcHost *host, const char *path) {
     return words_contain(CXX_ENDINGS " .cu", path_extension(path));
 }
 
+/* The source is read as at -O0. The level is -O1 because -O0 forbids inlining, and drops the bodies
+ * that headers offer for a library's functions. */
+#define SOURCE_LIKE_FLAGS                                                                          \
+    "-O1 -U__OPTIMIZE__ -D__NO_INLINE__ -fno-strict-aliasing -Xclang=-disable-lifetime-markers "   \
+    "-g -fstandalone-debug -fno-discard-value-names"
+
 /* The `clang -cc1` command for a file, or NULL after an error. */
 static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path,
                                     Dialect dialect, bool trial) {
@@ -74,7 +80,10 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
     const char *output = writes_rules ? host->setting(host, MTLC_SETTING_OUTPUT) : NULL;
     Strings words = driver_begin(host, pool);
     const char *level = host->setting(host, SETTING_LEVEL_FLAG);
-    VEC_PUSH(words, level ? level : "-O2");
+    if (!level)
+        level = host->setting(host, SETTING_SOURCE_LIKE) ? SOURCE_LIKE_FLAGS : "-O2";
+    for (const char **flag = pool_split(pool, level, " "); *flag; flag++)
+        VEC_PUSH(words, *flag);
     if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
         VEC_PUSH(words, "-fPIC");
     /* Asking for remarks makes clang track source lines, without adding debug information. */

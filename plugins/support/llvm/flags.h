@@ -9,6 +9,9 @@
 
 /* The -O flag that front ends start from, where a later step has settled one. */
 #define SETTING_LEVEL_FLAG "level-flag"
+/* Settled if front ends should keep all they can of the source: no optimization, full debug
+ * information, and value names. */
+#define SETTING_SOURCE_LIKE "source-like"
 
 /* Whichever of the space-separated `on` and `off` flags comes last, or else `fallback`. */
 bool flags_switch(const MtlcHost *host, const char *on, const char *off, bool fallback);

@@ -1,0 +1,37 @@
+/* For library models: C that is compiled to bitcode and linked into the program on need. Models are
+ * for 64-bit targets. They include no system header, and call only the C library.
+ *
+ * A language plugs its exceptions in by defining __mtlc_catches and __mtlc_uncaught, and by calling
+ * __mtlc_unwind where its run time would start the unwinder. Its front end emits the usual invoke,
+ * landingpad, resume and llvm.eh.typeid.for, under any personality. */
+#ifndef MTLC_SUPPORT_MODEL_H
+#define MTLC_SUPPORT_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The names are reserved so that they cannot meet a program's. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+
+/* See PlainCall in plain.h. */
+void __mtlc_assert(int condition, const char *class_name, const char *description);
+void __mtlc_check(int condition, const char *class_name, const char *description);
+void __mtlc_approximation(const char *direction, const char *description);
+void __VERIFIER_assume(int condition);
+void __VERIFIER_nondet_memory(void *memory, size_t size);
+bool __VERIFIER_nondet_bool(void);
+
+/* Leaves for the nearest landing pad that wants `exception`, which is the pointer that it gets. */
+_Noreturn void __mtlc_unwind(void *exception);
+/* Whether some caller would catch the exception, for a language that then skips the cleanups. */
+bool __mtlc_has_handler(void *exception);
+
+/* For the language to define: whether a landing pad's clause, which is not null, takes it. */
+bool __mtlc_catches(void *exception, const void *clause);
+/* For the language to define: the exception has left main, a constructor or an exit handler. */
+_Noreturn void __mtlc_uncaught(void *exception);
+
+// NOLINTEND(bugprone-reserved-identifier)
+
+#endif

@@ -15,7 +15,9 @@ def main() -> int:
     here = Path(__file__).resolve().parent
     suites = sorted(path.stem.removeprefix("suite_") for path in here.glob("suite_*.py"))
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("suite", nargs="*", help=f"any of {', '.join(suites)}; the default is all")
+    parser.add_argument(
+        "suite", nargs="*", help=f"all, or any of {', '.join(suites)}; the default is overview"
+    )
     parser.add_argument("--build", type=Path, default=here.parent / "build", help=argparse.SUPPRESS)
     parser.add_argument(
         "--programs",
@@ -26,14 +28,23 @@ def main() -> int:
         help="add the programs in this folder; see docs/performance.md",
     )
     parser.add_argument(
-        "--only", action="append", default=[], metavar="NAME", help="measure only this program"
+        "--only",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="measure only this program; in the overview, a pipeline, an input, or PIPELINE:INPUT",
     )
     parser.add_argument("--pipeline", default="native", help="measure this instead of native")
-    parser.add_argument("--repeats", type=int, default=3, help="turns for each rival (default 3)")
+    parser.add_argument(
+        "--repeats",
+        type=int,
+        default=3,
+        help="turns for each rival (default 3); the overview scales its time by this",
+    )
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
     for name in arguments.suite:
-        if name not in suites:
+        if name not in [*suites, "all"]:
             parser.error(f"unknown suite '{name}'; choose from {', '.join(suites)}")
     for folder in arguments.programs:
         if not folder.is_dir():
@@ -54,7 +65,7 @@ def main() -> int:
             pipeline=str(pipeline.resolve() if pipeline.suffix else pipeline),
         )
         try:
-            for name in arguments.suite or suites:
+            for name in suites if "all" in arguments.suite else arguments.suite or ["overview"]:
                 importlib.import_module(f"suite_{name}").run(bench)
         except CommandError as error:
             print(f"bench: {error}", file=sys.stderr)

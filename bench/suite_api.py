@@ -7,9 +7,8 @@ import os
 import statistics
 from pathlib import Path
 
-from harness import Bench, Command, CommandError, geometric_mean, print_table
+from harness import ROOT, Bench, Command, CommandError, geometric_mean, print_table
 
-ROOT = Path(__file__).resolve().parent.parent
 # The program, its functions, and the rounds in one process.
 COMPILED = [("loops", 20, 21), ("loops", 2000, 2), ("branches", 20, 21), ("branches", 2000, 2)]
 RUN = {
@@ -28,9 +27,7 @@ RUN = {
 
 
 def find_clients(bench: Bench) -> dict[str, Path]:
-    own, library = bench.work / "api_client", bench.build / "lib"
-    flags = ["-O2", f"-I{ROOT}/framework/include", f"-L{library}", f"-Wl,-rpath,{library}"]
-    bench.once(Command(["gcc", ROOT / "bench" / "api_client.c", "-o", own, *flags, "-lmtlc"]))
+    own = bench.api_client(ROOT / "bench" / "api_client.c")
     peer = os.environ.get("MTLC_BENCH_PEER")
     return {"mtlc": own, **({"peer": Path(peer).resolve()} if peer else {})}
 

@@ -1,15 +1,14 @@
 """The cache: a rebuild after an edit, a rebuild after none, and what a first build pays."""
 
-import os
 import re
-import shutil
 import statistics
+from dataclasses import replace
 from pathlib import Path
 
-from harness import Bench, Command, Word, print_table
+from harness import ROOT, Bench, Command, Word, print_table
 
 DUKTAPE = Path("/usr/share/duktape")
-SMALL = Path(__file__).resolve().parent.parent / "examples" / "hello" / "hello.c"
+SMALL = ROOT / "examples" / "hello" / "hello.c"
 EDITS = 12
 DEFINITION = re.compile(r"^DUK_\w+ [^;(]*\(duk_hthread \*thr[^;{]*\) \{$", re.MULTILINE)
 
@@ -55,19 +54,16 @@ def after_an_edit(bench: Bench, cache: Path) -> None:
 
 
 def hit_and_first_build(bench: Bench, source: Path, cache: Path, repeats: int) -> list[str]:
-    os.environ["CCACHE_DIR"] = str(bench.work / "ccache")
     ours = mtlc(bench, source, cache)
-    hits = bench.race({"mtlc": ours, "ccache": clang(bench, source, "ccache")}, 30)
-    empty, off = [], []
-    for _ in range(repeats):
-        shutil.rmtree(cache)
-        empty.append(bench.once(ours).wall)
-        off.append(bench.once(mtlc(bench, source, None)).wall)
+    theirs = replace(clang(bench, source, "ccache"), cache=bench.work / "ccache")
+    hits = bench.race({"mtlc": ours, "ccache": theirs}, 30)
+    firsts = {"empty": replace(ours, empties_cache=True), "off": mtlc(bench, source, None)}
+    empty, off = bench.race(firsts, repeats).values()
     return [
         source.name,
         *(f"{hits[name].wall * 1e3:.1f}" for name in hits),
         f"{hits['ccache'].wall / hits['mtlc'].wall:.2f}",
-        f"{min(empty) / min(off) - 1:+.1%}",
+        f"{empty.wall / off.wall - 1:+.1%}",
     ]
 
 

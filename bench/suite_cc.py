@@ -1,12 +1,11 @@
 """mtlc-cc beside gcc and clang: the small commands of a configure script, and whole builds."""
 
-import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness import Bench, Command, Word, geometric_mean, print_table
+from harness import Bench, Command, Word, geometric_mean, print_table, shell_words
 from programs import Program, find_programs
 
 PROBE_REPEATS = 8
@@ -81,7 +80,7 @@ def measure_probes(bench: Bench) -> None:
 
 
 def quote(words: Sequence[Word]) -> str:
-    return shlex.join(map(str, words)).replace("$", "$$")
+    return shell_words(words).replace("$", "$$")
 
 
 def write_makefile(folder: Path, program: Program) -> None:

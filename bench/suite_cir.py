@@ -8,9 +8,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import Bench, Command, print_table
+from harness import ROOT, Bench, Command, print_table
 
-ROOT = Path(__file__).resolve().parent.parent
 DUMPS = ROOT.parent / "shared" / "cir"
 SAMPLES = {
     "example (C)": ROOT / "examples" / "cir" / "primes.cir",

@@ -13,11 +13,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import Bench, Command, CommandError, Word, geometric_mean, print_table
+from harness import ROOT, Bench, Command, CommandError, Word, geometric_mean, print_table
 from programs import Program, find_programs
 from suite_native import time_run
 
-ROOT = Path(__file__).resolve().parent.parent
 NO_MODEL = ["--set", "model=none"]
 LARGE_BUDGET = ["--set", "budget=200"]
 WORK_SHARES = (0.05, 0.1, 0.2, 0.5)
@@ -45,13 +44,13 @@ def build(bench: Bench, program: Program, name: str, options: Sequence[str] = ()
     return Command(words, program.directory)
 
 
-def printed_by(bench: Bench, program: Program, name: str) -> bytes:
+def printed_by(bench: Bench, program: Program, name: str) -> str:
     """Under one name, which some programs print."""
-    printed, copy = bench.work / "printed", bench.work / "program"
+    copy = bench.work / "program"
     copy.unlink(missing_ok=True)
     copy.hardlink_to(bench.work / name)
-    bench.once(Command([copy, *program.arguments], program.directory, program.stdin, printed))
-    return printed.read_bytes() if program.compare_output else b""
+    printed = bench.printed(Command([copy, *program.arguments], program.directory, program.stdin))
+    return printed if program.compare_output else ""
 
 
 def check_output(bench: Bench, program: Program, names: Sequence[str]) -> None:

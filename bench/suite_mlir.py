@@ -4,12 +4,11 @@ The chain gets only the passes that each input needs, and links with lld. The pr
 printf, which spares the chain MLIR's runner libraries. Both programs must print the same number.
 """
 
-import shlex
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import Bench, Command, CommandError, geometric_mean, print_table
+from harness import Bench, Command, CommandError, geometric_mean, print_table, shell_pipe
 
 TO_LLVM = ["--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts"]
 AFFINE_PASSES = ["--lower-affine", *TO_LLVM]
@@ -150,7 +149,7 @@ def chain(source: Path, passes: list[str], program: Path) -> Command:
         [str(tools / "mlir-translate"), "--mlir-to-llvmir"],
         [str(tools / "clang"), *clang, str(program)],
     ]
-    return Command(["bash", "-o", "pipefail", "-c", " | ".join(map(shlex.join, commands))])
+    return Command(["bash", "-o", "pipefail", "-c", shell_pipe(commands)])
 
 
 def run(bench: Bench) -> None:

@@ -4,7 +4,17 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness import Bench, Command, CommandError, Cost, Word, geometric_mean, print_table
+from harness import (
+    Bench,
+    Command,
+    CommandError,
+    Cost,
+    Word,
+    geometric_mean,
+    make_command,
+    print_table,
+    shell_words,
+)
 from programs import CXX_ENDINGS, Program, find_programs
 
 PEERS = {"clang": ("clang-22", "clang++-22"), "gcc": ("gcc", "g++")}
@@ -12,12 +22,6 @@ MANY_FILES = 8
 # A unit counts as large if clang takes this many seconds over it.
 LARGE_SECONDS = 1.0
 TINY_SOURCE = '#include <stdio.h>\nint main(void) {\n    puts("hello");\n    return 0;\n}\n'
-
-
-def quoted_for_make(words: Sequence[Word]) -> str:
-    return " ".join(
-        "'" + str(word).replace("'", "'\\''").replace("$", "$$") + "'" for word in words
-    )
 
 
 def peer_build(bench: Bench, peer: str, program: Program, output: Path) -> Command:
@@ -31,16 +35,12 @@ def peer_build(bench: Bench, peer: str, program: Program, output: Path) -> Comma
         *program.flags,
     ]
     by_size = sorted(program.sources, key=lambda source: -source.stat().st_size)
-    rules = [
-        f"all: {' '.join(objects[source].stem for source in by_size)}\n\t{quoted_for_make(link)}"
-    ]
+    rules = {f"all: {' '.join(objects[source].stem for source in by_size)}": shell_words(link)}
     for source, target in objects.items():
         compiler = PEERS[peer][source.suffix in CXX_ENDINGS]
         words: list[Word] = [compiler, "-O2", "-c", source, "-o", target, *program.compile_flags]
-        rules.append(f"{target.stem}:\n\t{quoted_for_make(words)}")
-    makefile = bench.work / f"{peer}.mk"
-    makefile.write_text("\n".join(rules) + "\n")
-    return Command(["make", "-sB", "-j", str(bench.jobs), "-f", makefile], program.directory)
+        rules[f"{target.stem}:"] = shell_words(words)
+    return make_command(bench, bench.work / f"{peer}.mk", rules, program.directory)
 
 
 def own_build(

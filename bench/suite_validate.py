@@ -4,9 +4,9 @@ import re
 import statistics
 from pathlib import Path
 
-from harness import Bench, Command, CommandError, print_table
+from harness import ROOT, Bench, Command, CommandError, print_table
 
-PAIRS = Path(__file__).resolve().parent.parent / "tests" / "validate" / "Inputs" / "pairs"
+PAIRS = ROOT / "tests" / "validate" / "Inputs" / "pairs"
 DUKTAPE = Path("/usr/share/duktape/duktape.c")
 PASSES = ["instcombine<no-verify-fixpoint>", "simplifycfg", "sroa", "gvn"]
 VERDICTS = ["proven", "bounded", "tested", "unknown", "refuted"]

@@ -81,7 +81,7 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void list_in(Pool *pool, const char *folder, const char *suffix, Strings *names) {
+void loader_list_folder(Pool *pool, const char *folder, const char *suffix, Strings *names) {
     DIR *directory = opendir(folder);
     if (!directory)
         return;
@@ -103,11 +103,11 @@ static void list_in(Pool *pool, const char *folder, const char *suffix, Strings 
 
 void loader_list_stages(Pool *pool, Strings *names) {
     for (const char **folder = plugin_folders(pool); *folder; folder++)
-        list_in(pool, *folder, ".so", names);
+        loader_list_folder(pool, *folder, ".so", names);
 }
 
 void loader_list_pipelines(Pool *pool, Strings *names) {
-    list_in(pool, installed(pool, MTLC_PIPELINE_DIR), ".yaml", names);
+    loader_list_folder(pool, installed(pool, MTLC_PIPELINE_DIR), ".yaml", names);
 }
 
 bool loader_refuse_name(Pool *pool, const char *name, Location where) {

@@ -27,6 +27,7 @@ const char *loader_pipeline_path(Pool *pool, const char *name);
 /* Add the names on offer, sorted. */
 void loader_list_stages(Pool *pool, Strings *names);
 void loader_list_pipelines(Pool *pool, Strings *names);
+void loader_list_folder(Pool *pool, const char *folder, const char *suffix, Strings *names);
 /* Reports that no stage or pipeline has this name, and returns false. */
 bool loader_refuse_name(Pool *pool, const char *name, Location where);
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define MAX_FIELDS 64
-#define SWEEP_KEYS "control programs timeout memory"
 #define NO_VALUES SIZE_MAX /* a variant in which every axis is empty */
 
 bool matrix_is_results_file(const char *path) {
@@ -340,7 +339,7 @@ static bool mark_control(Reader *reader, const Scope *scope, Matrix *matrix, con
 static bool read_sweep(Reader *reader, const Scope *scope, Matrix *matrix) {
     const Node *sweep = node_get(scope->root, "sweep");
     if (!node_is_empty(sweep) &&
-        !(node_expect(sweep, NODE_MAP, "'sweep'") && params_check_keys(reader, sweep, SWEEP_KEYS)))
+        !(node_expect(sweep, NODE_MAP, "'sweep'") && params_check_keys(reader, sweep, sweep_keys)))
         return false;
     return mark_programs(reader, scope, matrix, node_get(sweep, "programs")) &&
            mark_control(reader, scope, matrix, node_get(sweep, "control")) &&

@@ -1,12 +1,13 @@
 /* Checks a step's `with:` against the options that its stage declares. */
+#include "keys.h"
 #include "run.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
 bool options_parse_bool(const Node *node, const char *what, bool *value) {
-    *value = words_contain("true True TRUE yes Yes YES on On ON 1", node->text);
-    return *value || words_contain("false False FALSE no No NO off Off OFF 0", node->text) ||
+    *value = words_contain(TRUE_WORDS, node->text);
+    return *value || words_contain(FALSE_WORDS, node->text) ||
            diag_error(node->where, "'%s' must be true or false, not '%s'", what, node->text);
 }
 

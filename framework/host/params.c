@@ -7,13 +7,17 @@
 #define MAX_PARAMS 1024
 #define MAX_EXPANDED_BYTES (64 << 20)
 
-#define PIPELINE_KEYS "description inputs input_form output flags target params matrix sweep stages"
-
-bool params_check_keys(Reader *reader, const Node *map, const char *keys) {
+bool params_check_keys(Reader *reader, const Node *map, const Key *keys) {
     for (size_t i = 0; i < map->count; i++) {
-        if (words_contain(keys, map->keys[i]->text))
+        const Key *key = keys;
+        while (key->name && !text_equals(key->name, map->keys[i]->text))
+            key++;
+        if (key->name)
             continue;
-        Strings known = pool_split_strings(reader->pool, keys, " ");
+        Strings known = {0};
+        for (key = keys; key->name; key++)
+            VEC_PUSH(known, key->name);
+        pool_adopt(reader->pool, known.items);
         return diag_unknown(map->keys[i]->where, "key", map->keys[i]->text, &known);
     }
     return true;
@@ -22,7 +26,7 @@ bool params_check_keys(Reader *reader, const Node *map, const char *keys) {
 bool params_check_root(Reader *reader, const Node *root) {
     if (root->kind != NODE_MAP)
         return diag_error(root->where, "a pipeline must be a map with a 'stages' list");
-    return params_check_keys(reader, root, PIPELINE_KEYS);
+    return params_check_keys(reader, root, pipeline_keys);
 }
 
 const char *params_path(Pool *pool, const Node *node) {

@@ -3,6 +3,7 @@
 #ifndef MTLC_PARAMS_H
 #define MTLC_PARAMS_H
 
+#include "keys.h"
 #include "run.h"
 
 #include <sys/stat.h>
@@ -38,8 +39,8 @@ typedef struct Scope {
     ValidationRequest validation;
 } Scope;
 
-/* These refuse keys that are not among the space-separated `keys`, or those of a pipeline. */
-bool params_check_keys(Reader *reader, const Node *map, const char *keys);
+/* These refuse keys that are not among `keys`, or those of a pipeline. */
+bool params_check_keys(Reader *reader, const Node *map, const Key *keys);
 bool params_check_root(Reader *reader, const Node *root);
 
 /* Adds the file's params to any that the scope has, each with its value from `given`, or else its

@@ -3,13 +3,11 @@
 
 #include <glob.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Includes multiply what a small file asks for, so the totals are bounded. */
 #define MAX_INCLUDE_DEPTH 32
 #define MAX_STEPS 4096
-
-#define STEP_KEYS "use id with verify validate on_refuted if_output when"
-#define TARGET_KEYS "triple cpu features"
 
 static bool get_bool(Reader *reader, const Scope *scope, const Node *map, const char *key,
                      bool *value) {
@@ -29,8 +27,23 @@ static const Node *document_cached(Reader *reader, const char *path, Location fr
     return root;
 }
 
+/* A file's name may come from a param, so the files beside it show what the param can be. */
+static void note_neighbours(Pool *pool, const char *path) {
+    Strings names = {0};
+    if (access(path, F_OK) != 0)
+        loader_list_folder(pool, path_directory(pool, path), ".yaml", &names);
+    if (names.count) {
+        const char *base = path_base(path);
+        const char *stem = pool_printf(pool, "%.*s", (int)(path_extension(base) - base), base);
+        diag_relay(pool_printf(pool, "note: %s\n", text_unknown(pool, "file", stem, &names)));
+    }
+    free(names.items);
+}
+
 static bool scope_open(Reader *reader, Scope *scope, const Node *given, Location from) {
     scope->root = document_cached(reader, scope->path, from);
+    if (!scope->root)
+        note_neighbours(reader->pool, scope->path);
     if (!scope->root || stat(scope->path, &scope->file) != 0)
         return false;
     for (const Scope *outer = scope->parent; outer; outer = outer->parent)
@@ -154,7 +167,7 @@ static bool read_validation(Reader *reader, const Scope *scope, const Node *entr
         return false;
     if (!action)
         return true;
-    Strings known = pool_split_strings(reader->pool, "fail revert", " ");
+    Strings known = pool_split_strings(reader->pool, ON_REFUTED_WORDS, " ");
     request->revert = text_equals(action->text, "revert");
     if (!list_contains(known.items, action->text))
         return diag_unknown(action->where, "on_refuted", action->text, &known);
@@ -167,7 +180,7 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
         return false;
     if (entry->kind == NODE_LIST)
         return diag_error(entry->where, "a step must be a stage's name, or a map with 'use'");
-    if (entry->kind == NODE_MAP && !params_check_keys(reader, entry, STEP_KEYS))
+    if (entry->kind == NODE_MAP && !params_check_keys(reader, entry, step_keys))
         return false;
 
     Step *step = pool_alloc(reader->pool, 1, sizeof(*step));
@@ -218,7 +231,7 @@ static bool read_target(Reader *reader, const Scope *scope) {
                                     {"features", MTLC_SETTING_FEATURES}};
     const Node *target = node_get(scope->root, "target");
     bool is_map = target && target->kind == NODE_MAP;
-    if (is_map && !params_check_keys(reader, target, TARGET_KEYS))
+    if (is_map && !params_check_keys(reader, target, target_keys))
         return false;
     for (size_t i = 0; i < (is_map ? COUNT_OF(settings) : 1); i++) {
         const Node *value = NULL;
@@ -296,6 +309,13 @@ const char *pipeline_find(Pool *pool, const char *name) {
     struct stat file;
     if (shipped || strchr(name, '/') || pipeline_is_path(name) || stat(name, &file) == 0)
         return shipped ? shipped : name;
+    if (loader_find_plugin(pool, name)) {
+        diag_error(NOWHERE,
+                   "'%s' is a stage, not a pipeline; put it among the 'stages' of a pipeline file, "
+                   "or choose a pipeline from --list",
+                   name);
+        return NULL;
+    }
     Strings known = {0};
     loader_list_pipelines(pool, &known);
     diag_unknown(NOWHERE, "pipeline", name, &known);

@@ -13,6 +13,7 @@ function(mtlc_plugin name)
     INSTALL_RPATH "$ORIGIN/.."
     INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${name} DESTINATION ${MTLC_PLUGIN_DIR})
+  set_property(GLOBAL APPEND PROPERTY MTLC_PLUGINS ${name})
 endfunction()
 
 # mtlc_support(NAME SOURCES file... [LIBRARIES target...]) is a library that plugins share.
@@ -28,4 +29,20 @@ function(mtlc_support name)
     INSTALL_RPATH "$ORIGIN"
     INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${name} DESTINATION ${MTLC_LIBRARY_DIR})
+endfunction()
+
+# mtlc_data(FILE PATH [OPTION...]) puts a file at PATH in the build tree and in an installation. The
+# options are those of configure_file, and the default is COPYONLY.
+function(mtlc_data file path)
+  if(NOT ARGN)
+    set(ARGN COPYONLY)
+  endif()
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${path} ${ARGN})
+  mtlc_install_built(${path})
+endfunction()
+
+# mtlc_install_built(PATH) installs a file of the build tree at the same path.
+function(mtlc_install_built path)
+  cmake_path(GET path PARENT_PATH folder)
+  install(FILES ${PROJECT_BINARY_DIR}/${path} DESTINATION ${folder})
 endfunction()

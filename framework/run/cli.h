@@ -3,6 +3,7 @@
 #define MTLC_CLI_H
 
 #include "bisect.h"
+#include "flags.h"
 #include "process.h"
 #include "sweep.h"
 
@@ -13,6 +14,8 @@ typedef enum {
     ACTION_VERSION,
     ACTION_LIST,
     ACTION_DESCRIBE,
+    ACTION_SCHEMA,
+    ACTION_COMPLETE,
     ACTION_CACHE_SHOW,
     ACTION_CACHE_CLEAR,
 } Action;
@@ -30,10 +33,12 @@ typedef struct {
 /* False after an error. Destroy the command either way. */
 bool command_parse(Command *command, int argc, char **argv);
 void command_destroy(Command *command);
-void command_render_help(Buffer *text);
 
 /* These add to `text`. False after an error. */
 void describe_all(Buffer *text);
 bool describe_one(Buffer *text, const char *name);
+void schema_render(Buffer *text);
+/* `words` are the arguments up to the one being typed, and end with NULL. */
+void complete_words(Buffer *text, char *const *words);
 
 #endif

@@ -1,88 +1,8 @@
-/* The command line. One table feeds parsing, suggestions and --help. */
+/* Reads the command line, by the table in flags.c. */
 #include "cache/cache.h"
 #include "cli.h"
 
 #include <string.h>
-
-typedef enum {
-    FLAG_OUTPUT,
-    FLAG_JOBS,
-    FLAG_SET,
-    FLAG_DRY_RUN,
-    FLAG_TIME,
-    FLAG_TRACE,
-    FLAG_DUMP_AFTER,
-    FLAG_DUMP_DIR,
-    FLAG_VERIFY_EACH,
-    FLAG_RESULTS,
-    FLAG_TIMEOUT,
-    FLAG_MEMORY,
-    FLAG_SHARD,
-    FLAG_MERGE,
-    FLAG_SLURM,
-    FLAG_SBATCH,
-    FLAG_BISECT,
-    FLAG_REDUCE,
-    FLAG_TEST,
-    FLAG_NO_CACHE,
-    FLAG_CACHE_SHOW,
-    FLAG_CACHE_CLEAR,
-    FLAG_LIST,
-    FLAG_DESCRIBE,
-    FLAG_VERSION,
-    FLAG_HELP,
-} FlagKind;
-
-static const struct {
-    const char *name, *brief, *value, *help;
-} flags[] = {
-    [FLAG_OUTPUT] = {"--output", "-o", "OUT", "write here; DIR/ takes a file for each module"},
-    [FLAG_JOBS] = {"--jobs", "-j", "N", "run N steps at once (default: one for each core)"},
-    [FLAG_SET] = {"--set", NULL, "NAME=VALUE", "replace a param, or choose a value of an axis"},
-    [FLAG_DRY_RUN] = {"--dry-run", NULL, NULL, "check the pipeline and print it, resolved"},
-    [FLAG_TIME] = {"--time", NULL, NULL, "print the time that each step took"},
-    [FLAG_TRACE] = {"--trace", NULL, "FILE", "write a Chrome trace of the run"},
-    [FLAG_DUMP_AFTER] = {"--dump-after", NULL, "ID", "print each module that leaves this step"},
-    [FLAG_DUMP_DIR] = {"--dump-dir", NULL, "DIR", "write those modules to files instead"},
-    [FLAG_VERIFY_EACH] = {"--verify-each", NULL, NULL, "verify modules after mtlc's stages too"},
-    [FLAG_RESULTS] = {"--results", NULL, "FILE", "write a sweep's .html, .csv, .json or .txt"},
-    [FLAG_TIMEOUT] = {"--timeout", NULL, "TIME", "limit each build of a sweep or a bisection"},
-    [FLAG_MEMORY] = {"--memory", NULL, "SIZE", "limit a variant's memory (default: half of all)"},
-    [FLAG_SHARD] = {"--shard", NULL, "K/N", "do the Kth of N parts of a sweep"},
-    [FLAG_MERGE] = {"--merge", NULL, NULL, "join the JSON results of shards"},
-    [FLAG_SLURM] = {"--slurm", NULL, "N", "run a sweep as a Slurm array of N shards"},
-    [FLAG_SBATCH] = {"--sbatch", NULL, "OPTION", "pass this on to sbatch"},
-    [FLAG_BISECT] = {"--bisect", NULL, NULL, "find the step, pass and function behind a failure"},
-    [FLAG_REDUCE] = {"--reduce", NULL, NULL, "bisect, and then shrink the module"},
-    [FLAG_TEST] = {"--test", NULL, "COMMAND", "for those two: a test that the result, {}, fails"},
-    [FLAG_NO_CACHE] = {"--no-cache", NULL, NULL, "neither read nor write the cache"},
-    [FLAG_CACHE_SHOW] = {"--cache-show", NULL, NULL, "show the cache's folder and size"},
-    [FLAG_CACHE_CLEAR] = {"--cache-clear", NULL, NULL, "empty the cache"},
-    [FLAG_LIST] = {"--list", NULL, NULL, "list the stages and shipped pipelines"},
-    [FLAG_DESCRIBE] = {"--describe", NULL, "NAME", "show a stage's options or a pipeline's params"},
-    [FLAG_VERSION] = {"--version", NULL, NULL, "print the version"},
-    [FLAG_HELP] = {"--help", "-h", NULL, "print this help"},
-};
-
-void command_render_help(Buffer *text) {
-    buffer_printf(text,
-                  "usage: mtlc-run PIPELINE [INPUT...] [-o OUT] [-j N] [--set NAME=VALUE]... "
-                  "[-- CC-FLAGS...]\n"
-                  "       mtlc-run --merge RESULTS.json... [-o OUT]\n"
-                  "       mtlc-run --list | --describe NAME | --version\n\n"
-                  "Passes the inputs through PIPELINE: a YAML file, or a shipped pipeline's name.\n"
-                  "Flags after -- mean what they mean to cc.\n\n"
-                  "    mtlc-run native main.c util.c -o app -- -g -lm\n\n");
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        size_t start = text->size;
-        buffer_printf(text, "  %2s%s %s %s", flags[i].brief ? flags[i].brief : "",
-                      flags[i].brief ? "," : " ", flags[i].name,
-                      flags[i].value ? flags[i].value : "");
-        buffer_printf(text, "%*s%s\n", (int)(25 - (text->size - start)), "", flags[i].help);
-    }
-    buffer_printf(text, "\nExit codes: 0 done; 1 an input or a stage failed; 2 bad command line,\n"
-                        "pipeline or plugin; 3 validation refuted a change; 4 a stage crashed.\n");
-}
 
 static bool apply(Command *command, FlagKind kind, const char *value) {
     Request *request = &command->request;
@@ -158,48 +78,63 @@ static bool apply(Command *command, FlagKind kind, const char *value) {
         command->action = ACTION_DESCRIBE;
         command->describe = value;
         break;
+    case FLAG_SCHEMA:
+        command->action = ACTION_SCHEMA;
+        break;
     case FLAG_VERSION:
         command->action = ACTION_VERSION;
         break;
     case FLAG_HELP:
         command->action = ACTION_HELP;
         break;
+    case FLAG_COMPLETE:
+    case FLAG_COUNT:
+        return diag_error(NOWHERE, "--complete must be the first word, and stand alone");
     }
     return true;
 }
 
 static bool refuse_flag(Command *command, const char *word) {
+    if (!word[1])
+        return diag_error(NOWHERE, "an input cannot be '-'; for standard input, write /dev/stdin "
+                                   "and name the language, as in '-- -x c'");
     if (word[1] != '-')
         return diag_error(NOWHERE, "unknown option '%s'; flags for the compiler go after '--'",
                           word);
-    Strings known = {.count = COUNT_OF(flags)};
+    Strings known = {.count = FLAG_COUNT};
     known.items = pool_alloc(&command->pool, known.count, sizeof(*known.items));
     for (size_t i = 0; i < known.count; i++)
-        known.items[i] = flags[i].name;
+        known.items[i] = run_flags[i].name;
     return diag_unknown(NOWHERE, "option",
                         pool_printf(&command->pool, "%.*s", (int)strcspn(word, "="), word), &known);
 }
 
-/* Reads the flag at `*word`, as --name VALUE, --name=VALUE, -n VALUE or -nVALUE. */
+/* Reads the flag at `*word`, and the next word too if that is its value. */
 static bool parse_flag(Command *command, char ***word) {
-    const char *text = **word;
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        size_t length = strlen(flags[i].name);
-        const char *value = NULL;
-        if (flags[i].value && text_starts_with(text, flags[i].name) && text[length] == '=')
-            value = text + length + 1;
-        else if (text_equals(text, flags[i].name) || text_equals(text, flags[i].brief))
-            value = flags[i].value ? *++*word : "";
-        else if (flags[i].value && flags[i].brief && text_starts_with(text, flags[i].brief))
-            value = text + strlen(flags[i].brief);
-        else
-            continue;
-        if (!value || (flags[i].value && !*value))
-            return diag_error(NOWHERE, "'%s' needs a value: %s %s", text, flags[i].name,
-                              flags[i].value);
-        return apply(command, (FlagKind)i, value);
-    }
-    return refuse_flag(command, text);
+    const char *text = **word, *value = NULL;
+    FlagKind kind = flag_find(text, &value);
+    if (kind == FLAG_COUNT)
+        return refuse_flag(command, text);
+    const Flag *flag = &run_flags[kind];
+    if (flag->value && !value)
+        value = *++*word;
+    if (flag->value && (!value || !*value))
+        return diag_error(NOWHERE, "'%s' needs a value: %s %s", text, flag->name, flag->value);
+    return apply(command, kind, value);
+}
+
+static bool check_combination(const Command *command) {
+    const Request *request = &command->request;
+    if (command->bisect.test && !command->bisect.wanted)
+        return diag_error(NOWHERE, "--test does nothing without --bisect or --reduce");
+    if (request->dump_directory && !request->dump_after.count)
+        return diag_error(NOWHERE, "--dump-dir does nothing without --dump-after");
+    if (command->action == ACTION_RUN && !request->pipeline)
+        return diag_error(NOWHERE, "no pipeline; try 'mtlc-run native main.c -o app', or --help");
+    bool takes_files = command->action == ACTION_RUN || command->action == ACTION_MERGE ||
+                       command->action == ACTION_HELP;
+    return takes_files || !request->pipeline ||
+           diag_error(NOWHERE, "'%s' would be ignored; see --help", request->pipeline);
 }
 
 bool command_parse(Command *command, int argc, char **argv) {
@@ -207,6 +142,10 @@ bool command_parse(Command *command, int argc, char **argv) {
     Request *request = &command->request;
     request->cache = cache_default_folder(&command->pool);
     char **word = argc ? argv + 1 : argv;
+    if (*word && word[1] && text_equals(*word, run_flags[FLAG_COMPLETE].name)) {
+        command->action = ACTION_COMPLETE;
+        return true;
+    }
     for (; *word && !text_equals(*word, "--"); word++) {
         if (**word == '-') {
             if (!parse_flag(command, &word))
@@ -219,10 +158,7 @@ bool command_parse(Command *command, int argc, char **argv) {
     }
     for (word += *word != NULL; *word; word++)
         VEC_PUSH(request->flags, *word);
-    if (command->bisect.test && !command->bisect.wanted)
-        return diag_error(NOWHERE, "--test does nothing without --bisect or --reduce");
-    return command->action != ACTION_RUN || request->pipeline ||
-           diag_error(NOWHERE, "no pipeline; try 'mtlc-run native main.c -o app', or --help");
+    return check_combination(command);
 }
 
 void command_destroy(Command *command) {

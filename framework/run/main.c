@@ -11,10 +11,21 @@ static bool write_trace(const Command *command, const Run *run) {
     return ok;
 }
 
+/* A newcomer's first command often starts with the source file, as cc's does. */
+static ExitCode refuse_pipeline(Run *run) {
+    const char *name = run->request->pipeline;
+    if (*path_extension(name) && !pipeline_is_path(name))
+        diag_relay(pool_printf(&run->pool,
+                               "note: the first argument names the pipeline, as in: "
+                               "mtlc-run native %s\n",
+                               name));
+    return EXIT_USAGE;
+}
+
 static ExitCode execute(const Command *command, Run *run, Buffer *text) {
     const Request *request = &command->request;
     if (!matrix_read(run))
-        return EXIT_USAGE;
+        return refuse_pipeline(run);
     /* Traces and dumps are of one variant, which pipeline_read asks for. */
     if (sweep_is_needed(run, &command->sweep) && !command->trace && !request->dump_after.count)
         return sweep_run(run, &command->sweep, text);
@@ -67,7 +78,7 @@ static ExitCode act(const Command *command, Run *run, char **argv, Buffer *text)
     case ACTION_MERGE:
         return sweep_merge(&command->request, &command->sweep);
     case ACTION_HELP:
-        command_render_help(text);
+        flags_render_help(text);
         break;
     case ACTION_VERSION:
         buffer_printf(text, "mtlc %s (stage ABI %d, LLVM %d)\n", MTLC_VERSION, MTLC_ABI_MAJOR,
@@ -78,6 +89,12 @@ static ExitCode act(const Command *command, Run *run, char **argv, Buffer *text)
         return act_on_cache(command->action, &run->pool, text);
     case ACTION_LIST:
         describe_all(text);
+        break;
+    case ACTION_SCHEMA:
+        schema_render(text);
+        break;
+    case ACTION_COMPLETE:
+        complete_words(text, argv + 2);
         break;
     case ACTION_DESCRIBE:
         return describe_one(text, command->describe) ? EXIT_DONE : EXIT_USAGE;

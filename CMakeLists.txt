@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mtlc VERSION 0.1.0 DESCRIPTION "A compiler pipeline framework" LANGUAGES C CXX)
+project(mtlc VERSION 1.0.0 DESCRIPTION "A compiler pipeline framework" LANGUAGES C CXX)
 
 option(MTLC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MTLC_WERROR "Treat warnings as errors" OFF)
@@ -34,4 +34,6 @@ include(cmake/plugin.cmake)
 add_subdirectory(framework)
 add_subdirectory(plugins)
 add_subdirectory(pipelines)
+include(cmake/export.cmake)
+include(cmake/manual.cmake)
 include(cmake/package.cmake)

@@ -1,14 +1,33 @@
-# What a third party builds against: find_package(mtlc) and pkg-config mtlc.
-include(CMakePackageConfigHelpers)
-set(package_dir ${PROJECT_BINARY_DIR}/package)
-configure_file(cmake/mtlc-config.cmake.in ${package_dir}/mtlc-config.cmake @ONLY)
-configure_file(cmake/mtlc.pc.in ${package_dir}/mtlc.pc @ONLY)
-configure_file(cmake/mtlc-mlir.pc.in ${package_dir}/mtlc-mlir.pc @ONLY)
-write_basic_package_version_file(${package_dir}/mtlc-config-version.cmake
-                                 COMPATIBILITY SameMajorVersion)
+# The Debian package, which `cpack` builds in the build folder.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The mtlc maintainers <maintainers@mtlc.example>")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "compiler pipeline framework")
+set(CPACK_PACKAGE_DESCRIPTION "\
+A YAML file lists stages, each stage is a shared object with a plain C ABI,
+and mtlc-run passes code through them in parallel. This package holds the
+commands, the shipped stages and pipelines, libmtlc, and the headers for
+writing a stage or a language of your own.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_COMPRESSION_TYPE gzip)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+    GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
-install(DIRECTORY framework/include/ DESTINATION include)
-install(FILES ${package_dir}/mtlc-config.cmake ${package_dir}/mtlc-config-version.cmake
-        DESTINATION lib/cmake/mtlc)
-install(FILES ${package_dir}/mtlc.pc ${package_dir}/mtlc-mlir.pc DESTINATION lib/pkgconfig)
-install(FILES LICENSE DESTINATION share/doc/mtlc)
+# dpkg-shlibdeps finds the libraries. packages.txt names the programs and files that stages use.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packages.txt)
+foreach(field depends recommends suggests)
+  file(STRINGS packages.txt lines REGEX "^${field} ")
+  list(TRANSFORM lines REPLACE "^${field} +" "")
+  string(REGEX REPLACE "[; ]+" ", " names "${lines}")
+  string(TOUPPER ${field} field)
+  set(CPACK_DEBIAN_PACKAGE_${field} ${names})
+endforeach()
+
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/debian/finish.cmake)
+set(CPACK_MTLC_SOURCE_DIR ${PROJECT_SOURCE_DIR})
+include(CPack)

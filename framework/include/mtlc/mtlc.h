@@ -21,7 +21,7 @@
 extern "C" {
 #endif
 
-/* Such as "libmtlc 0.1.0". Lasts for the process. */
+/* Such as "libmtlc 1.0.0". Lasts for the process. */
 const char *mtlc_version(void);
 
 #ifdef __cplusplus

@@ -3,7 +3,7 @@
  * An operation means what it means in C on an LP64 little-endian machine, except that nothing is
  * implicit: every conversion, promotion and array decay is a node. So signed arithmetic must not
  * overflow, and arithmetic that wraps is unsigned. The order in which operands are evaluated never
- * matters, other than in &&, || and ?:.
+ * matters, other than in &&, ||, ?: and the comma.
  *
  * The program owns every node, and nodes may be shared. Types are unique, so they compare by
  * address. Nothing nests deeper than TREE_DEPTH_LIMIT, so a walk may recurse. The conventions of
@@ -82,7 +82,8 @@ struct TreeType {
     uint32_t field_count;
     bool is_opaque; /* declared only */
     bool is_packed;
-    bool may_alias; /* as if each access to a member were TREE_MAY_ALIAS */
+    bool is_complex; /* a function returns it as it does a _Complex number */
+    bool may_alias;  /* as if each access to a member were TREE_MAY_ALIAS */
 };
 
 /* ---- Expressions ---------------------------------------------------------------------------- */
@@ -134,6 +135,7 @@ typedef enum {
     TREE_AND,
     TREE_OR,
     TREE_CHOICE, /* a ? b : c, where a is a bool */
+    TREE_COMMA,  /* a, for its effects, and then b */
 
     TREE_ASSIGN,         /* a = b, with one type, which is no array; gives the new value */
     TREE_POST_INCREMENT, /* a++, on an integer or a pointer */
@@ -145,7 +147,9 @@ typedef enum {
     TREE_VA_ARG,
     TREE_VA_COPY,
     TREE_VA_END,
-    TREE_ALLOCA, /* a pointer to a bytes that last until the function returns */
+    /* A pointer to a bytes that last until the function returns. With b, this initialises a local
+     * that stands for an array of b elements, which lasts only as long as the local. */
+    TREE_ALLOCA,
 
     /* Sequentially consistent. a points to an integer or a pointer, and b and c have that type.
      * All but the store and the fence give the value from before. */
@@ -226,7 +230,8 @@ struct TreeSymbol {
     /* A C identifier. A global's is unique. A local's hides no global that its function uses and no
      * other local, but locals in separate scopes may share one. */
     const char *name;
-    const char *link_name; /* of a global: its name in the IR, which the linker knows it by */
+    const char *source_name; /* as debug information or the demangler spells it; or NULL */
+    const char *link_name;   /* of a global: its name in the IR, which the linker knows it by */
     const TreeType *type;
     uint32_t qualifiers;
     uint64_t align; /* 0 unless it is more than the type's */
@@ -237,7 +242,7 @@ struct TreeSymbol {
     bool is_static, is_weak, is_thread_local;
     bool never_returns, returns_twice;
     const char *section; /* or NULL */
-    TreeSymbol *alias;   /* this is only another name for that global; nothing refers to it */
+    TreeSymbol *alias;   /* always NULL */
 
     TreeExpr *value; /* a global variable's initialiser; NULL means zero */
 

@@ -83,6 +83,12 @@ KERNELS = [
 BUILT = ["saxpy", "reduce", "histogram", "collatz", "options"]
 
 
+def read_launch(source: Path) -> list[str]:
+    """The arguments for mtlc-launch, from the two comments that a kernel in a subfolder starts with."""
+    args, launch = (line.split(": ", 1)[1] for line in source.read_text().splitlines()[:2])
+    return [*(f"args={arg}" for arg in args.split("; ")), *launch.split("; ")]
+
+
 def build_reference(folder: Path) -> Path:
     library = folder / "reference.so"
     words: list[str | Path] = ["cc", "-O2", "-shared", "-fPIC", SOURCES / "reference.c"]

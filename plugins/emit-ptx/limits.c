@@ -44,7 +44,7 @@ static void charge_kernels(LLVMValueRef variable, unsigned long long size, Map *
         for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
             LLVMValueRef user = LLVMGetUser(use);
             if (LLVMIsAInstruction(user))
-                user = gpu_function_of(user);
+                user = ir_function_of(user);
             if (map_get(&seen, user) == MAP_ABSENT) {
                 map_put(&seen, user, 0);
                 VEC_PUSH(pending, user);
@@ -58,8 +58,8 @@ static void charge_kernels(LLVMValueRef variable, unsigned long long size, Map *
 static unsigned long long parameter_bytes(LLVMModuleRef ir, LLVMValueRef kernel) {
     unsigned long long bytes = 0;
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
-        LLVMAttributeRef by_value = LLVMGetEnumAttributeAtIndex(
-            kernel, i + 1, LLVMGetEnumAttributeKindForName("byval", strlen("byval")));
+        LLVMAttributeRef by_value =
+            LLVMGetEnumAttributeAtIndex(kernel, i + 1, ir_attribute_kind("byval"));
         LLVMTypeRef type =
             by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, i));
         unsigned alignment = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(ir), type);

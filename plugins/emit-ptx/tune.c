@@ -3,8 +3,6 @@
 #include "gpu_shim.h"
 #include "ptx.h"
 
-#include <string.h>
-
 #define VECTOR_BYTES 16
 #define MAX_COPY_BYTES 64
 #define MAX_WHOLLY_UNROLLED 1500 /* instructions */
@@ -20,8 +18,8 @@ static int unroll_count(const ShimLoop *loop) {
 }
 
 static bool is_vector_aligned(LLVMValueRef call, unsigned argument) {
-    LLVMAttributeRef alignment = LLVMGetCallSiteEnumAttribute(
-        call, argument + 1, LLVMGetEnumAttributeKindForName("align", strlen("align")));
+    LLVMAttributeRef alignment =
+        LLVMGetCallSiteEnumAttribute(call, argument + 1, ir_attribute_kind("align"));
     return alignment && LLVMGetEnumAttributeValue(alignment) >= VECTOR_BYTES;
 }
 
@@ -47,7 +45,7 @@ bool ptx_tune(const MtlcHost *host, LLVMModuleRef ir) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(ir));
     Values all = gpu_instructions(ir);
     for (size_t i = 0; i < all.count; i++) {
-        LLVMValueRef callee = gpu_callee(all.items[i]);
+        LLVMValueRef callee = ir_callee(all.items[i]);
         if (callee && text_starts_with(ir_name(callee), "llvm.memcpy.p"))
             copy_as_vectors(builder, all.items[i]);
     }
@@ -55,7 +53,7 @@ bool ptx_tune(const MtlcHost *host, LLVMModuleRef ir) {
     LLVMDisposeBuilder(builder);
     if (!shim_mark_loops(ir, unroll_count))
         return true;
-    return gpu_run_passes(
+    return target_run_passes(
         host, ir,
         "function(loop-unroll<O3;no-peeling>,sroa,instcombine<no-verify-fixpoint>,"
         "simplifycfg)");

@@ -83,7 +83,7 @@ static void add_code(Arranger *arranger, const Line *line, Frame frame) {
 static bool read_blocks(Arranger *arranger, const Routine *routine, Names *labels, Map *owners) {
     Listing *listing = arranger->listing;
     Frame frame = {0};
-    FOR_EACH_LINE(line, listing, routine) {
+    FOR_EACH_LINE (line, listing, routine) {
         size_t index = (size_t)(line - listing->lines.items);
         if (line->kind == LINE_FRAME &&
             (mnemonic_is(line->text, ".cfi_lsda") || !frame_follow(&frame, line->text)))

@@ -107,12 +107,12 @@ static void share_exit(Sharing *sharing, const Routine *routine, Line *last) {
 static void share_in(Sharing *sharing, const Routine *routine) {
     Listing *listing = sharing->listing;
     Frame frame = {0};
-    FOR_EACH_LINE(line, listing, routine) {
+    FOR_EACH_LINE (line, listing, routine) {
         if (line->kind == LINE_FRAME && !frame_follow(&frame, line->text))
             return;
         sharing->frames[line - listing->lines.items] = frame;
     }
-    FOR_EACH_LINE(line, listing, routine) {
+    FOR_EACH_LINE (line, listing, routine) {
         line->offset -= routine->in_text ? sharing->removed : 0;
         if (line->kind == LINE_CODE && strchr("jr", *line->text) && leaves_function(listing, line))
             share_exit(sharing, routine, line);
@@ -173,9 +173,10 @@ void jumps_relay(Listing *listing) {
     listing_lay_out(listing);
     for (size_t i = 0; i < listing->routines.count; i++) {
         jumps.count = 0;
-        FOR_EACH_LINE(line, listing, &listing->routines.items[i])
-        if (line->kind == LINE_CODE && *line->text == 'j' && role_of(listing, line) == ROLE_JUMP)
-            VEC_PUSH(jumps, (Jump){line, operands_of(line->text), false});
+        FOR_EACH_LINE (line, listing, &listing->routines.items[i])
+            if (line->kind == LINE_CODE && *line->text == 'j' &&
+                role_of(listing, line) == ROLE_JUMP)
+                VEC_PUSH(jumps, (Jump){line, operands_of(line->text), false});
         if (jumps.count)
             qsort(jumps.items, jumps.count, sizeof(Jump), compare_jumps);
         for (size_t j = 0; j < jumps.count; j++) {

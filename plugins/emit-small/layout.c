@@ -60,7 +60,7 @@ static void set_offsets(Listing *listing) {
         const Routine *routine = &listing->routines.items[i];
         size_t *offset = routine->in_text ? &in_text : &elsewhere;
         elsewhere += 2 * NEAR_REACH;
-        FOR_EACH_LINE(line, listing, routine) {
+        FOR_EACH_LINE (line, listing, routine) {
             line->offset = *offset;
             *offset += line->kind == LINE_CODE ? line->size : 0;
         }

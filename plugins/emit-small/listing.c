@@ -94,8 +94,8 @@ static void end_function(Reader *reader) {
         is_usual_section(&listing->pool, section, reader->function))
         VEC_PUSH(listing->routines, *routine);
     else
-        FOR_EACH_LINE(line, listing, routine)
-    line->kind = LINE_OTHER;
+        FOR_EACH_LINE (line, listing, routine)
+            line->kind = LINE_OTHER;
     reader->function = NULL;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 } Specials;
 
 static bool has_parameter(LLVMValueRef function_or_call, const char *attribute) {
-    unsigned kind = LLVMGetEnumAttributeKindForName(attribute, strlen(attribute));
+    unsigned kind = ir_attribute_kind(attribute);
     bool is_call = !LLVMIsAFunction(function_or_call);
     unsigned count =
         is_call ? LLVMGetNumArgOperands(function_or_call) : LLVMCountParams(function_or_call);

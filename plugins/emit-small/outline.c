@@ -50,7 +50,7 @@ typedef struct {
 /* LLVM uses the 128 bytes below the stack pointer only in a function that calls nothing. */
 static bool may_use_red_zone(const Listing *listing, const Routine *routine) {
     bool uses_stack = false;
-    FOR_EACH_LINE(line, listing, routine) {
+    FOR_EACH_LINE (line, listing, routine) {
         if (line->kind != LINE_CODE)
             continue;
         if (mnemonic_is(line->text, "callq"))
@@ -144,7 +144,7 @@ static void add_units(Outliner *outliner, const Routine *routine) {
     /* After a pop the unwind tables still say that the register is in its slot, which a call would
      * overwrite. */
     bool leaving = false;
-    FOR_EACH_LINE(line, listing, routine) {
+    FOR_EACH_LINE (line, listing, routine) {
         if (line->kind == LINE_NOTE || line->kind == LINE_GONE)
             continue;
         leaving = line->kind != LINE_LABEL && (leaving || restores_register(line));

@@ -135,7 +135,7 @@ static bool choose_names(const Survey *survey, int *names) {
 
 /* False if the function does what this cannot follow. */
 static bool survey_registers(const Listing *listing, const Routine *routine, Survey *survey) {
-    FOR_EACH_LINE(line, listing, routine) {
+    FOR_EACH_LINE (line, listing, routine) {
         const char *text = line->text;
         if (line->kind == LINE_FRAME && mnemonic_is(text, ".cfi_offset .cfi_restore")) {
             survey->saved |= 1U << only_register(line);
@@ -178,7 +178,7 @@ static bool survey_saving(const Listing *listing, const Routine *routine, Survey
         pushed |= 1U << only_register(line);
         VEC_PUSH(survey->saving, line);
     }
-    FOR_EACH_LINE(line, listing, routine) {
+    FOR_EACH_LINE (line, listing, routine) {
         if (line->kind != LINE_CODE || !moves_one_of_ours(line, "popq") ||
             pop_of_constant(listing, code_beside(listing, line, -1)))
             continue;
@@ -225,11 +225,11 @@ static void rename_all(Listing *listing, const Routine *routine, const Survey *s
     Map saving = {0};
     for (size_t i = 0; i < survey->saving.count; i++)
         map_put(&saving, survey->saving.items[i], 0);
-    FOR_EACH_LINE(line, listing, routine)
-    if (map_get(&saving, line) != MAP_ABSENT)
-        line->text = renamed(&listing->pool, line->text, slots);
-    else if (line->kind == LINE_CODE)
-        line->text = renamed(&listing->pool, line->text, names);
+    FOR_EACH_LINE (line, listing, routine)
+        if (map_get(&saving, line) != MAP_ABSENT)
+            line->text = renamed(&listing->pool, line->text, slots);
+        else if (line->kind == LINE_CODE)
+            line->text = renamed(&listing->pool, line->text, names);
     free(saving.slots);
 }
 

@@ -134,22 +134,22 @@ static void separate_casts(LLVMBuilderRef builder, LLVMModuleRef ir) {
 bool spirv_legalize(const MtlcHost *host, LLVMModuleRef ir) {
     FOR_EACH_FUNCTION (function, ir)
         ir_set_attribute(function, "optnone", false);
-    if (!gpu_run_passes(host, ir, "function(lower-constant-intrinsics,expand-reductions)"))
+    if (!target_run_passes(host, ir, "function(lower-constant-intrinsics,expand-reductions)"))
         return false;
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(ir));
     bool ok = !spirv_split_aggregates(builder, ir) ||
-              gpu_run_passes(host, ir, "function(instsimplify,adce)");
+              target_run_passes(host, ir, "function(instsimplify,adce)");
     spirv_rewrite(builder, ir);
     if (ok && find_instruction(ir, is_odd_vector))
-        ok = gpu_run_passes(host, ir, "function(scalarizer<load-store>,instsimplify,dce)");
+        ok = target_run_passes(host, ir, "function(scalarizer<load-store>,instsimplify,dce)");
     if (ok && find_instruction(ir, type_is_odd_integer)) {
-        ok = gpu_run_passes(host, ir, "function(lower-switch)");
+        ok = target_run_passes(host, ir, "function(lower-switch)");
         spirv_widen_integers(builder, ir);
     }
     spirv_recompute_indices(builder, ir);
     separate_casts(builder, ir);
     LLVMDisposeBuilder(builder);
-    return ok && gpu_run_passes(host, ir, "function(unreachableblockelim,adce),globaldce") &&
+    return ok && target_run_passes(host, ir, "function(unreachableblockelim,adce),globaldce") &&
            check_types(host, ir) && check_atomics(host, ir) && check_variables(host, ir) &&
            gpu_check_intrinsics(host, ir, "");
 }

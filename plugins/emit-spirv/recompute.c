@@ -10,7 +10,7 @@
     "_Z12get_group_idj _Z14get_local_sizej _Z15get_global_sizej _Z14get_num_groupsj"
 
 static bool calls(LLVMValueRef instruction, const char *names) {
-    return gpu_callee(instruction) && words_contain(names, ir_name(gpu_callee(instruction)));
+    return ir_callee(instruction) && words_contain(names, ir_name(ir_callee(instruction)));
 }
 
 static bool is_index_arithmetic(LLVMValueRef instruction) {
@@ -66,10 +66,10 @@ void spirv_recompute_indices(LLVMBuilderRef builder, LLVMModuleRef ir) {
     Map has_barrier = {0};
     for (size_t i = 0; i < all.count; i++)
         if (calls(all.items[i], "_Z7barrierj _Z18work_group_barrierj"))
-            map_put(&has_barrier, gpu_function_of(all.items[i]), 1);
+            map_put(&has_barrier, ir_function_of(all.items[i]), 1);
     for (size_t i = 0; i < all.count; i++) {
         LLVMValueRef user = all.items[i];
-        if (map_get(&has_barrier, gpu_function_of(user)) == MAP_ABSENT || LLVMIsAPHINode(user) ||
+        if (map_get(&has_barrier, ir_function_of(user)) == MAP_ABSENT || LLVMIsAPHINode(user) ||
             is_thread_index(user))
             continue;
         gpu_build_before(builder, user);

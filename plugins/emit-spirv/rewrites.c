@@ -24,7 +24,7 @@ static unsigned lanes_of(LLVMTypeRef type) {
 
 /* A label or metadata has no size, and counts as a byte. */
 static unsigned lane_bits(LLVMValueRef instruction, LLVMTypeRef type) {
-    LLVMModuleRef ir = LLVMGetGlobalParent(gpu_function_of(instruction));
+    LLVMModuleRef ir = LLVMGetGlobalParent(ir_function_of(instruction));
     return LLVMTypeIsSized(type) ? LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(ir), lane_of(type))
                                  : 8;
 }
@@ -342,7 +342,7 @@ static LLVMValueRef scale_vector(const Site *site, Pool *pool) {
     for (unsigned lane = 0; lane < lanes; lane++)
         args[1] =
             LLVMBuildInsertElement(site->builder, args[1], site->b, lane_index(site, lane), "");
-    const char *name = ir_name(gpu_callee(site->old));
+    const char *name = ir_name(ir_callee(site->old));
     return gpu_call(site->builder,
                     pool_printf(pool, "%.*sDv%u_i", (int)strlen(name) - 1, name, lanes),
                     site->result, args, 2);
@@ -353,7 +353,7 @@ static LLVMValueRef scale_vector(const Site *site, Pool *pool) {
 
 /* The back end would give the copy a stride of 32 bits, where a size_t is needed. */
 static LLVMValueRef copy_with_stride(const Site *site, Pool *pool) {
-    const char *pointers = ir_name(gpu_callee(site->old)) + strlen(PLAIN_COPY);
+    const char *pointers = ir_name(ir_callee(site->old)) + strlen(PLAIN_COPY);
     LLVMValueRef args[] = {site->a, site->b, site->c, LLVMConstInt(LLVMTypeOf(site->c), 1, false),
                            LLVMGetOperand(site->old, 3)};
     return gpu_call(site->builder,
@@ -372,7 +372,7 @@ static LLVMValueRef fence(const Site *site) {
 
 /* OpenCL cannot trap, so the function returns. */
 static void leave(const Site *site) {
-    LLVMValueRef function = gpu_function_of(site->old);
+    LLVMValueRef function = ir_function_of(site->old);
     LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));
     LLVMInstructionEraseFromParent(LLVMGetNextInstruction(site->old));
     if (LLVMGetTypeKind(type) == LLVMVoidTypeKind)
@@ -382,7 +382,7 @@ static void leave(const Site *site) {
 }
 
 static LLVMValueRef rewrite_intrinsic(const Site *site, Pool *pool) {
-    const char *name = ir_name(gpu_callee(site->old));
+    const char *name = ir_name(ir_callee(site->old));
     if (text_equals(name, "printf"))
         point_at_characters(site);
     if (text_starts_with(name, "_Z5ldexpDv") && LLVMTypeOf(site->b) == lane_of(LLVMTypeOf(site->b)))

@@ -80,7 +80,8 @@ static void add_cuda(const MtlcHost *host, Pool *pool, Dialect dialect, Strings 
               "-fuse-cuid=none -Wno-unknown-cuda-version");
     /* For a toolkit newer than itself, clang would take <<<>>> for a call that CUDA 10 removed. */
     if (dialect == DIALECT_CUDA_TOOLKIT)
-        add_words(pool, words, "-Xclang=-target-sdk-version=12.9 -D_CG_CLUSTER_INTRINSICS_AVAILABLE");
+        add_words(pool, words,
+                  "-Xclang=-target-sdk-version=12.9 -D_CG_CLUSTER_INTRINSICS_AVAILABLE");
     VEC_PUSH(*words, pool_printf(pool, "--offload-arch=%s", arch_of(host)));
     VEC_PUSH(*words, pool_printf(pool, "--cuda-path=%s", toolkit ? toolkit : "/dev/null"));
     if (toolkit)

@@ -115,7 +115,7 @@ void entry_adapt(LLVMModuleRef ir, const char *name) {
     if (LLVMGetSubprogram(entry))
         LLVMAddCallSiteAttribute(
             call, LLVMAttributeFunctionIndex,
-            LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName("noinline", 8), 0));
+            LLVMCreateEnumAttribute(context, ir_attribute_kind("noinline"), 0));
     LLVMBuildRet(builder, build_status(builder, ir, call));
     LLVMDisposeBuilder(builder);
 }

@@ -82,9 +82,8 @@ static bool add_line_tables(const Lowering *lowering) {
 static void extend_booleans(LLVMModuleRef ir) {
     LLVMContextRef context = LLVMGetModuleContext(ir);
     LLVMTypeRef boolean = LLVMInt1TypeInContext(context);
-    unsigned signed_kind = LLVMGetEnumAttributeKindForName("signext", strlen("signext"));
-    LLVMAttributeRef extend = LLVMCreateEnumAttribute(
-        context, LLVMGetEnumAttributeKindForName("zeroext", strlen("zeroext")), 0);
+    unsigned signed_kind = ir_attribute_kind("signext");
+    LLVMAttributeRef extend = LLVMCreateEnumAttribute(context, ir_attribute_kind("zeroext"), 0);
     FOR_EACH_FUNCTION (function, ir) {
         bool declared = LLVMIsDeclaration(function);
         unsigned last = declared && !LLVMGetIntrinsicID(function) ? LLVMCountParams(function) : 0;
@@ -108,7 +107,7 @@ static bool finish(const Lowering *lowering, LLVMModuleRef ir, const char *path,
     }
     for (size_t i = 0; i < lowering->marks.count; i++) {
         Mark mark = lowering->marks.items[i];
-        unsigned kind = LLVMGetEnumAttributeKindForName(mark.attribute, strlen(mark.attribute));
+        unsigned kind = ir_attribute_kind(mark.attribute);
         LLVMAddAttributeAtIndex(LLVMGetNamedFunction(ir, mark.function), mark.index,
                                 LLVMCreateEnumAttribute(LLVMGetModuleContext(ir), kind, 0));
     }

@@ -112,7 +112,7 @@ bool session_explain(const Session *session, LLVMValueRef instruction) {
     LLVMValueRef placed = instruction;
     while (!LLVMGetDebugLocLine(placed) && LLVMGetNextInstruction(placed))
         placed = LLVMGetNextInstruction(placed);
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+    LLVMValueRef function = ir_function_of(instruction);
     placed = LLVMGetDebugLocLine(placed) ? placed : function;
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(placed, &length);

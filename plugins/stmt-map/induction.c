@@ -5,8 +5,8 @@
  * variable if the loop changes it by steps alone, and either tests it to leave, or steps it by
  * addition each time round and reads it elsewhere. So a sum, or a count of some events, is not one.
  */
+#include "analysis_shim.h"
 #include "map.h"
-#include "map_shim.h"
 
 /* Of the expressions that are followed. */
 #define MAX_DEPTH 6
@@ -26,7 +26,7 @@ typedef struct {
 } Step;
 
 typedef struct {
-    Loops *loops;
+    Analysis *analysis;
     Map index; /* from a variable and a loop to its usage */
     VEC(Usage) usages;
     VEC(Step) steps;
@@ -82,7 +82,8 @@ static void note_tested(Finder *finder, LoopRef loop, LLVMValueRef value, int de
 
 static void note_usages(Finder *finder, LLVMBasicBlockRef block) {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
-    for (LoopRef loop = shim_loop_of(finder->loops, block); loop; loop = shim_loop_parent(loop)) {
+    for (LoopRef loop = shim_loop_of(finder->analysis, block); loop;
+         loop = shim_loop_parent(loop)) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             if (!variable_of(instruction))
                 continue;
@@ -132,7 +133,7 @@ static void consider(Finder *finder, Step step) {
 }
 
 static void find_steps(Finder *finder, LLVMBasicBlockRef block) {
-    LoopRef loop = shim_loop_of(finder->loops, block);
+    LoopRef loop = shim_loop_of(finder->analysis, block);
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (loop && LLVMIsAStoreInst(instruction) && variable_of(instruction))
             consider(finder, (Step){variable_of(instruction), LLVMGetOperand(instruction, 0),
@@ -167,7 +168,7 @@ static void mark(Finder *finder, const Step *step, LLVMValueRef value, Role role
 static void judge(Finder *finder, const Step *step) {
     const Usage usage = *usage_of(finder, step->variable, step->loop);
     LLVMBasicBlockRef block = LLVMGetInstructionParent(step->store ? step->store : step->result);
-    bool is_regular = shim_loop_always_runs(finder->loops, step->loop, block);
+    bool is_regular = shim_loop_always_runs(finder->analysis, step->loop, block);
     bool is_read = usage.reads > usage.steps || count_uses_inside(step->loop, step->old) > 1 ||
                    count_uses_inside(step->loop, step->result) > 1;
     bool is_step = is_regular ? usage.is_tested || (step->is_linear && is_read)
@@ -181,16 +182,16 @@ static void judge(Finder *finder, const Step *step) {
 }
 
 void induction_find(LLVMValueRef function, Map *roles) {
-    Finder finder = {.loops = shim_loops_find(function), .roles = roles};
-    if (!finder.loops)
-        return;
-    FOR_EACH_BLOCK (block, function)
-        note_usages(&finder, block);
-    FOR_EACH_BLOCK (block, function)
-        find_steps(&finder, block);
+    Finder finder = {.analysis = shim_analysis_create(function), .roles = roles};
+    if (shim_has_loops(finder.analysis)) {
+        FOR_EACH_BLOCK (block, function)
+            note_usages(&finder, block);
+        FOR_EACH_BLOCK (block, function)
+            find_steps(&finder, block);
+    }
     for (size_t i = 0; i < finder.steps.count; i++)
         judge(&finder, &finder.steps.items[i]);
-    shim_loops_destroy(finder.loops);
+    shim_analysis_destroy(finder.analysis);
     free(finder.index.slots);
     free(finder.usages.items);
     free(finder.steps.items);

@@ -1,6 +1,7 @@
 /* Groups each function's instructions by statement, and puts them in order. */
 #include "map.h"
 
+#include "analysis_shim.h"
 #include "map_shim.h"
 
 #include <ctype.h>
@@ -206,7 +207,7 @@ static size_t map_function(Mapper mapper, LLVMValueRef function, size_t first_li
     if (mapped.statements.count) {
         qsort(mapped.statements.items, mapped.statements.count, sizeof(Statement),
               compare_statements);
-        mapped.name = shim_demangle(ir_name(function));
+        mapped.name = shim_demangle(ir_name(function), true);
         VEC_PUSH(mapper.map->functions, mapped);
         VEC_PUSH(mapper.map->values, function);
     }

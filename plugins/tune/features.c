@@ -107,7 +107,7 @@ static void count_operands(LLVMValueRef instruction, size_t *counts) {
 }
 
 static uint64_t alloca_bytes(LLVMValueRef alloca) {
-    LLVMModuleRef ir = LLVMGetGlobalParent(function_around(alloca));
+    LLVMModuleRef ir = LLVMGetGlobalParent(ir_function_of(alloca));
     LLVMValueRef count = LLVMGetOperand(alloca, 0);
     if (!LLVMIsAConstantInt(count) || integer_width(count) > 64)
         return 0;
@@ -208,7 +208,7 @@ void features_of_calls(const Calls *calls, float features[INLINE_FEATURES]) {
         unused += (float)!LLVMGetFirstUse(call);
         tested += (float)has_user(call, LLVMICmp);
         last += (float)(next && LLVMIsAReturnInst(next));
-        catching += (float)LLVMHasPersonalityFn(function_around(call));
+        catching += (float)LLVMHasPersonalityFn(ir_function_of(call));
     }
     float count = (float)calls->count, instructions = (float)calls->profile->instructions;
     float growth = (float)calls->estimate / 5;

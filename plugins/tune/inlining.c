@@ -68,7 +68,7 @@ static const void *candidate_key(const Candidate *candidate) {
 }
 
 static bool may_inline(Inlining *inlining, LLVMValueRef call, Calls *calls) {
-    LLVMValueRef caller = function_around(call);
+    LLVMValueRef caller = ir_function_of(call);
     int cost = 0;
     if (caller == calls->callee || !function_is_tunable(caller) ||
         facts_of(inlining, caller)->profile.has_labels ||
@@ -103,8 +103,8 @@ static bool add_candidate(Inlining *inlining, Calls calls) {
             return false;
     Candidate candidate = {.order = inlining->candidates.count};
     for (size_t i = 0; i < calls.count; i++) {
-        LLVMValueRef caller = function_around(calls.calls[i]);
-        if (i && caller == function_around(calls.calls[i - 1]))
+        LLVMValueRef caller = ir_function_of(calls.calls[i]);
+        if (i && caller == ir_function_of(calls.calls[i - 1]))
             continue;
         VEC_PUSH(candidate.callers, caller);
         calls.callers++;
@@ -120,8 +120,8 @@ static bool add_candidate(Inlining *inlining, Calls calls) {
 }
 
 static int compare_callers(const void *a, const void *b, void *places) {
-    size_t first = map_get(places, function_around(*(const LLVMValueRef *)a));
-    size_t second = map_get(places, function_around(*(const LLVMValueRef *)b));
+    size_t first = map_get(places, ir_function_of(*(const LLVMValueRef *)a));
+    size_t second = map_get(places, ir_function_of(*(const LLVMValueRef *)b));
     return (first > second) - (first < second);
 }
 
@@ -151,7 +151,7 @@ static void add_candidates(Inlining *inlining, LLVMValueRef callee) {
         return;
     for (size_t start = 0, end = 0; start < sites.count; start = end) {
         while (end < sites.count &&
-               function_around(sites.items[end]) == function_around(sites.items[start]))
+               ir_function_of(sites.items[end]) == ir_function_of(sites.items[start]))
             end++;
         calls.calls = sites.items + start;
         calls.count = end - start;

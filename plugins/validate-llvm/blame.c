@@ -93,7 +93,7 @@ static void add_callers(Values *callers, LLVMValueRef function) {
         LLVMValueRef user = LLVMGetUser(use);
         if (!ir_is_call(user))
             continue;
-        LLVMValueRef caller = LLVMGetBasicBlockParent(LLVMGetInstructionParent(user));
+        LLVMValueRef caller = ir_function_of(user);
         size_t at = 0;
         while (at < callers->count && callers->items[at] != caller)
             at++;

@@ -1,8 +1,6 @@
 /* Variables whose initial value a step changed, which no function's body shows. */
 #include "validate.h"
 
-#include <string.h>
-
 #define MAX_NESTING 64
 
 static bool is_number(LLVMValueRef constant) {
@@ -53,7 +51,7 @@ static void add_users(Map *users, LLVMValueRef value) {
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsAInstruction(user))
-            map_put(users, LLVMGetBasicBlockParent(LLVMGetInstructionParent(user)), 0);
+            map_put(users, ir_function_of(user), 0);
         else if (!LLVMIsAGlobalValue(user))
             add_users(users, user);
     }

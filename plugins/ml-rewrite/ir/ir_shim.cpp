@@ -1,9 +1,6 @@
 #include "ir_shim.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
@@ -12,67 +9,11 @@
 #include <llvm/MC/MCInstrAnalysis.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/KnownBits.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 using namespace llvm;
-
-struct Analysis {
-    DominatorTree tree;
-    LoopInfo loops;
-    AssumptionCache assumptions;
-
-    explicit Analysis(Function &function) : tree(function), loops(tree), assumptions(function) {}
-};
-
-Analysis *shim_analysis_create(LLVMValueRef function) {
-    return new Analysis(*unwrap<Function>(function));
-}
-
-void shim_analysis_destroy(Analysis *analysis) {
-    delete analysis;
-}
-
-bool shim_is_reachable(Analysis *analysis, LLVMBasicBlockRef block) {
-    return analysis->tree.isReachableFromEntry(unwrap(block));
-}
-
-unsigned shim_loop_depth(Analysis *analysis, LLVMBasicBlockRef block) {
-    return analysis->loops.getLoopDepth(unwrap(block));
-}
-
-bool shim_dominates(Analysis *analysis, LLVMValueRef value, LLVMValueRef instruction) {
-    return analysis->tree.dominates(unwrap(value), unwrap<Instruction>(instruction));
-}
-
-LLVMBasicBlockRef shim_dominator(Analysis *analysis, LLVMBasicBlockRef block) {
-    const DomTreeNode *above = analysis->tree.getNode(unwrap(block))->getIDom();
-    return above ? wrap(above->getBlock()) : nullptr;
-}
-
-LLVMValueRef shim_common_dominator(Analysis *analysis, LLVMValueRef a, LLVMValueRef b) {
-    return wrap(
-        analysis->tree.findNearestCommonDominator(unwrap<Instruction>(a), unwrap<Instruction>(b)));
-}
-
-void shim_knowledge(Analysis *analysis, LLVMValueRef value, LLVMValueRef at, uint64_t known[4]) {
-    const Instruction *place = unwrap<Instruction>(at);
-    const KnownBits bits = computeKnownBits(unwrap(value), place->getDataLayout(),
-                                            &analysis->assumptions, place, &analysis->tree);
-    const ConstantRange range = computeConstantRange(
-        unwrap(value), false, true, &analysis->assumptions, place, &analysis->tree);
-    known[0] = bits.hasConflict() ? 0 : bits.Zero.getZExtValue();
-    known[1] = bits.hasConflict() ? 0 : bits.One.getZExtValue();
-    known[2] = range.isFullSet() ? 0 : range.getLower().getZExtValue();
-    known[3] = (range.getUpper() - range.getLower() - 1).getZExtValue();
-}
-
-bool shim_is_defined(Analysis *analysis, LLVMValueRef value, LLVMValueRef at) {
-    return isGuaranteedNotToBeUndefOrPoison(unwrap(value), &analysis->assumptions,
-                                            unwrap<Instruction>(at), &analysis->tree);
-}
 
 LLVMValueRef shim_strip_offsets(LLVMValueRef pointer, LLVMModuleRef module, int64_t *offset) {
     constexpr unsigned most_steps = 8;
@@ -226,11 +167,6 @@ void shim_delete_dead(LLVMValueRef *values, size_t count) {
         if (isa<Instruction>(value))
             handles.emplace_back(value);
     RecursivelyDeleteTriviallyDeadInstructionsPermissive(handles);
-}
-
-LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction) {
-    Instruction *first = unwrap<Instruction>(instruction);
-    return wrap(first->getParent()->splitBasicBlock(first));
 }
 
 void shim_move_before(LLVMValueRef instruction, LLVMValueRef before) {

@@ -1,6 +1,9 @@
-/* LLVM's analyses and edits that its C API lacks. The decisions stay in C. */
+/* The questions and edits that only ml-rewrite needs, and that LLVM's C API lacks. The decisions
+ * stay in C. */
 #ifndef MTLC_REWRITE_IR_SHIM_H
 #define MTLC_REWRITE_IR_SHIM_H
+
+#include "analysis_shim.h"
 
 #include <llvm-c/TargetMachine.h>
 #include <stdbool.h>
@@ -9,23 +12,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Of a function, and valid until that changes. */
-typedef struct Analysis Analysis;
-
-Analysis *shim_analysis_create(LLVMValueRef function);
-void shim_analysis_destroy(Analysis *analysis);
-bool shim_is_reachable(Analysis *analysis, LLVMBasicBlockRef block);
-unsigned shim_loop_depth(Analysis *analysis, LLVMBasicBlockRef block);
-bool shim_dominates(Analysis *analysis, LLVMValueRef value, LLVMValueRef instruction);
-/* NULL for the entry. */
-LLVMBasicBlockRef shim_dominator(Analysis *analysis, LLVMBasicBlockRef block);
-LLVMValueRef shim_common_dominator(Analysis *analysis, LLVMValueRef a, LLVMValueRef b);
-/* What holds of an integer at an instruction: its known zeros and ones, its least value, and how
- * far above that it can be. */
-void shim_knowledge(Analysis *analysis, LLVMValueRef value, LLVMValueRef at, uint64_t known[4]);
-/* Neither poison nor undef. */
-bool shim_is_defined(Analysis *analysis, LLVMValueRef value, LLVMValueRef at);
 
 /* The pointer that this is a constant number of bytes from. */
 LLVMValueRef shim_strip_offsets(LLVMValueRef pointer, LLVMModuleRef module, int64_t *offset);
@@ -46,8 +32,6 @@ LLVMValueRef shim_copy_function(LLVMValueRef function, LLVMModuleRef into, const
 
 /* Deletes those of the values that nothing needs, and then their operands likewise. */
 void shim_delete_dead(LLVMValueRef *values, size_t count);
-/* The new block, which starts with the instruction. The old one jumps to it. */
-LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
 void shim_move_before(LLVMValueRef instruction, LLVMValueRef before);
 /* Takes away the attributes and metadata by which an instruction could give poison. */
 void shim_forget_promises(LLVMValueRef instruction);

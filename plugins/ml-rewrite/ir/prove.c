@@ -37,7 +37,7 @@ static LLVMTypeRef type_of(const Writer *writer, unsigned width) {
 static LLVMValueRef name_parameter(LLVMValueRef function, unsigned index, const Node *input,
                                    const char *suffix) {
     LLVMContextRef context = LLVMGetValueContext(function);
-    unsigned noundef = LLVMGetEnumAttributeKindForName("noundef", strlen("noundef"));
+    unsigned noundef = ir_attribute_kind("noundef");
     LLVMAddAttributeAtIndex(function, index + 1, LLVMCreateEnumAttribute(context, noundef, 0));
     char name[32];
     int length = snprintf(name, sizeof(name), "%c%s",

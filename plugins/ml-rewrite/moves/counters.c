@@ -18,8 +18,7 @@ enum {
 };
 
 static bool is_scale(LLVMValueRef address) {
-    LLVMModuleRef module =
-        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInstructionParent(address)));
+    LLVMModuleRef module = LLVMGetGlobalParent(ir_function_of(address));
     LLVMTypeRef element = LLVMGetGEPSourceElementType(address);
     if (LLVMGetTypeKind(element) == LLVMScalableVectorTypeKind || LLVMGetNumOperands(address) > 2)
         return false;

@@ -147,7 +147,7 @@ static void propose_bases(Proposals *proposals, const Group *group) {
 }
 
 static bool has_parameter_attribute(LLVMValueRef call, unsigned operand, const char *name) {
-    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    unsigned kind = ir_attribute_kind(name);
     return LLVMGetCallSiteEnumAttribute(call, operand + 1, kind);
 }
 

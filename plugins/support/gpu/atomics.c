@@ -104,7 +104,7 @@ static void update_by_swapping(Lowering *lowering, LLVMValueRef update) {
 
 /* Clang's header makes CUDA's atomicCAS fence the whole system, where nvcc's fences nothing. */
 static void relax_cuda_swap(const Lowering *lowering, LLVMValueRef swap) {
-    LLVMValueRef function = gpu_function_of(swap);
+    LLVMValueRef function = ir_function_of(swap);
     if (strstr(ir_name(function), "AtomicCASP") || strstr(ir_name(function), "atomicCASP")) {
         LLVMSetCmpXchgSuccessOrdering(swap, LLVMAtomicOrderingMonotonic);
         LLVMSetCmpXchgFailureOrdering(swap, LLVMAtomicOrderingMonotonic);

@@ -91,8 +91,8 @@ static const char *instruction_fault(const Lowering *lowering, LLVMValueRef inst
                    ? NULL
                    : "SPIR-V has no arrays of variable length";
     case LLVMCall:
-        if (gpu_callee(instruction))
-            return gpu_is_kernel(gpu_callee(instruction)) ? "a kernel cannot be called" : NULL;
+        if (ir_callee(instruction))
+            return gpu_is_kernel(ir_callee(instruction)) ? "a kernel cannot be called" : NULL;
         if (lowering->ptx)
             return NULL;
         return LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))
@@ -136,7 +136,7 @@ static LLVMValueRef find_recursion(LLVMModuleRef ir) {
                 continue;
             }
             top->next = following(at);
-            LLVMValueRef callee = gpu_callee(at);
+            LLVMValueRef callee = ir_callee(at);
             if (!callee || LLVMIsDeclaration(callee))
                 continue;
             if (map_get(&state, callee) == ENTERED) {
@@ -168,7 +168,7 @@ bool device_check(Lowering *lowering) {
     if (call)
         return gpu_refuse(lowering->host, call,
                           "the call of '%s' is recursive, and SPIR-V forbids recursion",
-                          gpu_source_name(&lowering->pool, gpu_callee(call)));
+                          gpu_source_name(&lowering->pool, ir_callee(call)));
     return ok;
 }
 

@@ -18,8 +18,7 @@ static bool is_marked(LLVMValueRef function) {
 }
 
 static bool is_by_value(LLVMValueRef function, unsigned index) {
-    return LLVMGetEnumAttributeAtIndex(function, index + 1,
-                                       LLVMGetEnumAttributeKindForName("byval", 5)) != NULL;
+    return LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind("byval")) != NULL;
 }
 
 /* How a kernel receives what its body takes as parameter `index`. */
@@ -78,8 +77,7 @@ static void copy_attributes(Pool *pool, LLVMValueRef from, LLVMValueRef to,
     LLVMGetAttributesAtIndex(from, index, attributes);
     for (unsigned i = 0; i < count; i++)
         if (!LLVMIsEnumAttribute(attributes[i]) ||
-            LLVMGetEnumAttributeKind(attributes[i]) !=
-                LLVMGetEnumAttributeKindForName("returned", strlen("returned")))
+            LLVMGetEnumAttributeKind(attributes[i]) != ir_attribute_kind("returned"))
             LLVMAddAttributeAtIndex(to, index, attributes[i]);
 }
 
@@ -127,9 +125,7 @@ static void wrap(Lowering *lowering, LLVMValueRef body) {
     LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(body));
     LLVMAddCallSiteAttribute(
         call, LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(
-            lowering->context,
-            LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline")), 0));
+        LLVMCreateEnumAttribute(lowering->context, ir_attribute_kind("alwaysinline"), 0));
     LLVMBuildRetVoid(lowering->builder);
 }
 

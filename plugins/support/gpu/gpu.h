@@ -24,9 +24,6 @@ enum {
 bool gpu_target_is_ptx(const char *triple);
 bool gpu_target_is_spirv(const char *triple);
 bool gpu_is_kernel(LLVMValueRef function);
-/* The function that an instruction calls directly, or NULL. */
-LLVMValueRef gpu_callee(LLVMValueRef instruction);
-LLVMValueRef gpu_function_of(LLVMValueRef instruction);
 /* Every instruction of the module. free() the items. */
 Values gpu_instructions(LLVMModuleRef ir);
 /* 120 for OpenCL 1.2: the later of the setting and the version that the source was written in. */
@@ -40,7 +37,6 @@ bool gpu_lower(const MtlcHost *host, LLVMModuleRef ir);
 /* Refuses the first intrinsic that neither both back ends know nor `known` lists. It lists the
  * first part of each name, as in "abs nvvm". */
 bool gpu_check_intrinsics(const MtlcHost *host, LLVMModuleRef ir, const char *known);
-bool gpu_run_passes(const MtlcHost *host, LLVMModuleRef ir, const char *passes);
 /* An object file or assembly, from a machine of its own. NULL after an error. */
 LLVMMemoryBufferRef gpu_generate(const MtlcHost *host, LLVMModuleRef ir, const char *triple,
                                  LLVMCodeGenOptLevel level, bool assembly);

@@ -1,7 +1,6 @@
 #include "gpu_shim.h"
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -28,22 +27,10 @@ void shim_expand_constants(LLVMModuleRef module) {
     convertUsersOfConstantsToInstructions(found.getArrayRef(), nullptr, false, true);
 }
 
-LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction) {
-    auto *first = unwrap<Instruction>(instruction);
-    return wrap(first->getParent()->splitBasicBlock(first));
-}
-
 const char *shim_location_function(LLVMMetadataRef location, size_t *length) {
     const StringRef name = unwrap<DILocation>(location)->getScope()->getSubprogram()->getName();
     *length = name.size();
     return name.empty() ? "" : name.data();
-}
-
-char *shim_demangle(const char *symbol) {
-    ItaniumPartialDemangler demangler;
-    char *name =
-        demangler.partialDemangle(symbol) ? nullptr : demangler.getFunctionName(nullptr, nullptr);
-    return name ? name : strdup(demangle(symbol).c_str());
 }
 
 LLVMMetadataRef shim_subprogram_copy(LLVMValueRef from, LLVMValueRef to) {

@@ -2,8 +2,7 @@
 #ifndef MTLC_GPU_SHIM_H
 #define MTLC_GPU_SHIM_H
 
-#include <llvm-c/Types.h>
-#include <stdbool.h>
+#include "analysis_shim.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,8 +12,6 @@ extern "C" {
 void shim_retype(LLVMValueRef value, LLVMTypeRef type);
 /* Turns each constant expression that an instruction uses into instructions. */
 void shim_expand_constants(LLVMModuleRef module);
-/* Moves an instruction and all after it to a new block, which the old one jumps to. */
-LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
 typedef struct {
     unsigned size;     /* in instructions */
     unsigned trips;    /* 0 unless constant */
@@ -32,8 +29,6 @@ bool shim_mark_loops(LLVMModuleRef module, int (*choose)(const ShimLoop *loop));
 const char *shim_location_function(LLVMMetadataRef location, size_t *length);
 /* Gives `to` a copy of the subprogram of `from`, and returns it; NULL if there is none. */
 LLVMMetadataRef shim_subprogram_copy(LLVMValueRef from, LLVMValueRef to);
-/* A symbol's name as C++ spells it, without parameters. free() it. */
-char *shim_demangle(const char *symbol);
 
 #ifdef __cplusplus
 }

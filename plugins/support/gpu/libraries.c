@@ -111,7 +111,7 @@ static bool link_round(Lowering *lowering) {
     if (!library_link(lowering, lowering->libdevice))
         return false;
     answer_reflection(lowering);
-    return gpu_run_passes(lowering->host, ir, "nvvm-reflect");
+    return target_run_passes(lowering->host, ir, "nvvm-reflect");
 }
 
 /* Clang declares these as empty objects, and some uses take their address. */
@@ -159,5 +159,5 @@ bool libraries_link(Lowering *lowering) {
         if (!math_lower(lowering))
             break;
     }
-    return gpu_run_passes(lowering->host, lowering->ir, "globaldce");
+    return target_run_passes(lowering->host, lowering->ir, "globaldce");
 }

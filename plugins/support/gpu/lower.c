@@ -3,7 +3,6 @@
 #include "shim.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 bool gpu_target_is_ptx(const char *triple) {
@@ -18,14 +17,6 @@ bool gpu_is_kernel(LLVMValueRef function) {
     unsigned convention = LLVMGetFunctionCallConv(function);
     return !LLVMIsDeclaration(function) &&
            (convention == LLVMPTXKernelCallConv || convention == LLVMSPIRKERNELCallConv);
-}
-
-LLVMValueRef gpu_callee(LLVMValueRef instruction) {
-    return ir_is_call(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
-}
-
-LLVMValueRef gpu_function_of(LLVMValueRef instruction) {
-    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }
 
 Values gpu_instructions(LLVMModuleRef ir) {
@@ -165,15 +156,6 @@ void gpu_replace(LLVMValueRef instruction, LLVMValueRef value) {
     LLVMInstructionEraseFromParent(instruction);
 }
 
-bool gpu_run_passes(const MtlcHost *host, LLVMModuleRef ir, const char *passes) {
-    LLVMTargetMachineRef machine = target_machine_acquire(host, ir, LLVMCodeGenLevelDefault);
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(ir, passes, machine, options);
-    LLVMDisposePassBuilderOptions(options);
-    target_machine_release(machine);
-    return ir_succeeded(host, error, "");
-}
-
 static bool keep_every_pass(void *context, const char *name, size_t length) {
     (void)context, (void)name, (void)length;
     return true;
@@ -211,7 +193,7 @@ bool gpu_plan(const MtlcHost *host, const char *triple) {
 
 static bool lower(Lowering *lowering) {
     const MtlcHost *host = lowering->host;
-    if (!entries_create(lowering) || !gpu_run_passes(host, lowering->ir, "globaldce") ||
+    if (!entries_create(lowering) || !target_run_passes(host, lowering->ir, "globaldce") ||
         !indices_lower(lowering) || !printf_lower(lowering) || !libraries_link(lowering) ||
         !device_check(lowering))
         return false;
@@ -219,7 +201,7 @@ static bool lower(Lowering *lowering) {
     steer_optimizer(lowering);
     if (lowering->has_vague_pointers)
         return spaces_resolve(lowering);
-    return gpu_run_passes(host, lowering->ir, "always-inline,globaldce");
+    return target_run_passes(host, lowering->ir, "always-inline,globaldce");
 }
 
 bool gpu_lower(const MtlcHost *host, LLVMModuleRef ir) {

@@ -136,7 +136,7 @@ bool math_lower(Lowering *lowering) {
     Values all = gpu_instructions(lowering->ir);
     bool changed = false;
     for (size_t i = 0; i < all.count; i++) {
-        LLVMValueRef instruction = all.items[i], function = gpu_callee(instruction);
+        LLVMValueRef instruction = all.items[i], function = ir_callee(instruction);
         if (!is_float(lane_type(LLVMTypeOf(instruction))))
             continue;
         /* The PTX back end's own remainder is not exact. */

@@ -19,7 +19,7 @@ static const char *as_written(Pool *pool, const char *name) {
 }
 
 const char *gpu_source_name(Pool *pool, LLVMValueRef global) {
-    return as_written(pool, pool_adopt(pool, shim_demangle(ir_name(global))));
+    return as_written(pool, pool_adopt(pool, shim_demangle(ir_name(global), false)));
 }
 
 /* An instruction that uses a value, maybe through constants; or NULL. */
@@ -81,12 +81,12 @@ const char *gpu_place(Pool *pool, LLVMValueRef where) {
     if (!first)
         return pool_printf(pool, "in '%s'", gpu_source_name(pool, where));
     LLVMValueRef at = first;
-    for (int depth = 0; at && depth < MAX_CALLERS; depth++, at = first_user(gpu_function_of(at))) {
+    for (int depth = 0; at && depth < MAX_CALLERS; depth++, at = first_user(ir_function_of(at))) {
         const char *place = describe(pool, nearest_location(at));
         if (place)
             return place;
     }
-    return pool_printf(pool, "in function '%s'", gpu_source_name(pool, gpu_function_of(first)));
+    return pool_printf(pool, "in function '%s'", gpu_source_name(pool, ir_function_of(first)));
 }
 
 bool gpu_refuse(const MtlcHost *host, LLVMValueRef where, const char *format, ...) {

@@ -80,7 +80,7 @@ static LLVMValueRef pack(Lowering *lowering, LLVMValueRef call, const Values *va
     for (size_t i = 0; i < values->count; i++)
         types[i] = LLVMTypeOf(values->items[i]);
     LLVMTypeRef type = LLVMStructTypeInContext(lowering->context, types, values->count, false);
-    LLVMValueRef function = gpu_function_of(call);
+    LLVMValueRef function = ir_function_of(call);
     gpu_build_before(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
     LLVMValueRef packed = LLVMBuildAlloca(builder, type, "");
     gpu_build_before(builder, call);
@@ -91,7 +91,7 @@ static LLVMValueRef pack(Lowering *lowering, LLVMValueRef call, const Values *va
 }
 
 static bool lower_call(Lowering *lowering, LLVMValueRef call) {
-    if (!LLVMCountParams(gpu_callee(call)) || !LLVMGetNumArgOperands(call) ||
+    if (!LLVMCountParams(ir_callee(call)) || !LLVMGetNumArgOperands(call) ||
         LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, 0))) != LLVMPointerTypeKind ||
         (LLVMGetFirstUse(call) && LLVMTypeOf(call) != LLVMInt32TypeInContext(lowering->context)))
         return gpu_refuse(lowering->host, call, "printf takes a format and gives an i32");

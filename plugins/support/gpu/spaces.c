@@ -7,8 +7,6 @@
 #include "gpu_shim.h"
 #include "lowering.h"
 
-#include <string.h>
-
 #define UNKNOWN MAP_ABSENT
 #define MIXED (MAP_ABSENT - 1)
 
@@ -77,7 +75,7 @@ static void propagate(Solver *solver) {
 }
 
 static bool is_copy(LLVMValueRef call) {
-    const char *name = gpu_callee(call) ? ir_name(gpu_callee(call)) : "";
+    const char *name = ir_callee(call) ? ir_name(ir_callee(call)) : "";
     return text_starts_with(name, "llvm.mem") || text_equals(name, "printf");
 }
 
@@ -94,7 +92,7 @@ static const char *fault_of(const Solver *solver, LLVMValueRef instruction) {
     if (opcode == LLVMStore && is_vague(lowering, LLVMGetOperand(instruction, 0)) &&
         meet(space_of(solver, LLVMGetOperand(instruction, 0)), SPACE_GLOBAL) == MIXED)
         return KEPT_POINTER_RULE;
-    if (is_copy(instruction) && !LLVMGetIntrinsicID(gpu_callee(instruction)) &&
+    if (is_copy(instruction) && !LLVMGetIntrinsicID(ir_callee(instruction)) &&
         space_of(solver, LLVMGetOperand(instruction, 0)) != SPACE_SPIRV_CONSTANT)
         return "the format of printf must be a constant";
     bool opaque = opcode == LLVMInsertValue || opcode == LLVMInsertElement || opcode == LLVMRet ||
@@ -152,7 +150,7 @@ static void retype_constants(const Lowering *lowering, LLVMValueRef instruction)
 
 /* memcpy and its kind are named after their pointers' spaces, and printf's format has one too. */
 static void redeclare(Lowering *lowering, LLVMValueRef call) {
-    LLVMValueRef old = gpu_callee(call), function;
+    LLVMValueRef old = ir_callee(call), function;
     unsigned count = LLVMGetNumArgOperands(call);
     LLVMValueRef *args = pool_alloc(&lowering->pool, count, sizeof(*args));
     for (unsigned i = 0; i < count; i++)
@@ -222,8 +220,8 @@ static bool expose_pointers(Lowering *lowering) {
             function_force_inline(function);
     }
     variables_make_private(lowering->ir);
-    if (!gpu_run_passes(lowering->host, lowering->ir,
-                        "always-inline,function(sroa),globalopt,globaldce"))
+    if (!target_run_passes(lowering->host, lowering->ir,
+                           "always-inline,function(sroa),globalopt,globaldce"))
         return false;
     bool ok = variables_move(lowering);
     shim_expand_constants(lowering->ir);
@@ -241,6 +239,6 @@ bool spaces_resolve(Lowering *lowering) {
     free(all.items);
     free(solver.pending.items);
     free(solver.spaces.slots);
-    return ok && gpu_run_passes(lowering->host, lowering->ir, "globaldce") &&
+    return ok && target_run_passes(lowering->host, lowering->ir, "globaldce") &&
            ir_verify(lowering->host, lowering->ir, "cannot assign address spaces: ");
 }

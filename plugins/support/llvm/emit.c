@@ -3,7 +3,6 @@
 #include "flags.h"
 #include "shim.h"
 
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 #define MAX_LOOP_ALIGNMENT 65536 /* as in clang */
@@ -115,15 +114,8 @@ bool emit_lower_leftovers(const MtlcHost *host, LLVMModuleRef ir) {
         if (text_starts_with(name, "llvm.coro.") || text_starts_with(name, "llvm.matrix."))
             needed |= LLVMGetFirstUse(function) != NULL;
     }
-    if (!needed)
-        return true;
-    LLVMTargetMachineRef machine = target_machine_acquire(host, ir, LLVMCodeGenLevelDefault);
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(ir, "default<O0>,function(lower-matrix-intrinsics<minimal>)",
-                                       machine, options);
-    LLVMDisposePassBuilderOptions(options);
-    target_machine_release(machine);
-    return ir_succeeded(host, error, "");
+    return !needed ||
+           target_run_passes(host, ir, "default<O0>,function(lower-matrix-intrinsics<minimal>)");
 }
 
 static bool keep_pass(void *skipped, const char *name, size_t length) {

@@ -61,6 +61,10 @@ LLVMValueRef ir_find_global(LLVMModuleRef module, const char *name, size_t lengt
 const char *ir_name(LLVMValueRef value);
 bool ir_is_local(LLVMValueRef global);
 bool ir_is_call(LLVMValueRef instruction);
+/* The function that an instruction calls directly, or NULL. */
+LLVMValueRef ir_callee(LLVMValueRef instruction);
+LLVMValueRef ir_function_of(LLVMValueRef instruction);
+unsigned ir_attribute_kind(const char *name);
 bool ir_has_attribute(LLVMValueRef function, const char *name);
 void ir_set_attribute(LLVMValueRef function, const char *name, bool present);
 

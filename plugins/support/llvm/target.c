@@ -4,6 +4,7 @@
 #include "shim.h"
 
 #include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -220,4 +221,13 @@ LLVMTargetMachineRef target_machine_acquire(const MtlcHost *host, LLVMModuleRef 
     VEC_PUSH(kept, (KeptMachine){key.data, machine, true});
     pthread_mutex_unlock(&kept_lock);
     return machine;
+}
+
+bool target_run_passes(const MtlcHost *host, LLVMModuleRef module, const char *passes) {
+    LLVMTargetMachineRef machine = target_machine_acquire(host, module, LLVMCodeGenLevelDefault);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(module, passes, machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    target_machine_release(machine);
+    return ir_succeeded(host, error, "");
 }

@@ -22,5 +22,7 @@ bool target_adopt(const MtlcHost *host, LLVMModuleRef module);
 LLVMTargetMachineRef target_machine_acquire(const MtlcHost *host, LLVMModuleRef module,
                                             LLVMCodeGenOptLevel level);
 void target_machine_release(LLVMTargetMachineRef machine);
+/* Runs an LLVM pass pipeline with such a machine. False after an error. */
+bool target_run_passes(const MtlcHost *host, LLVMModuleRef module, const char *passes);
 
 #endif

@@ -71,10 +71,6 @@ bool function_keeps_to_c_convention(LLVMValueRef function) {
     return is_like_c(LLVMGetFunctionCallConv(function));
 }
 
-LLVMValueRef function_around(LLVMValueRef instruction) {
-    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
-}
-
 static bool use_is_call(LLVMUseRef use) {
     LLVMValueRef user = LLVMGetUser(use);
     return LLVMIsAInstruction(user) && ir_is_call(user) &&
@@ -84,7 +80,7 @@ static bool use_is_call(LLVMUseRef use) {
 Values calls_to(LLVMValueRef callee, LLVMValueRef caller) {
     Values calls = {0};
     for (LLVMUseRef use = LLVMGetFirstUse(callee); use; use = LLVMGetNextUse(use))
-        if (use_is_call(use) && (!caller || function_around(LLVMGetUser(use)) == caller))
+        if (use_is_call(use) && (!caller || ir_function_of(LLVMGetUser(use)) == caller))
             VEC_PUSH(calls, LLVMGetUser(use));
     return calls;
 }
@@ -242,7 +238,7 @@ void tuning_begin(Tuning *tuning, bool merged) {
 void tuning_inline(Tuning *tuning, LLVMValueRef callee, LLVMValueRef caller) {
     Values calls = calls_to(callee, caller);
     for (size_t i = 0; i < calls.count; i++) {
-        LLVMValueRef around = function_around(calls.items[i]);
+        LLVMValueRef around = ir_function_of(calls.items[i]);
         int cost = 0;
         if (around != callee && function_is_tunable(around) &&
             shim_may_inline(tuning->passes, calls.items[i], &cost) &&

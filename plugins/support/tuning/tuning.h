@@ -65,8 +65,6 @@ bool function_has_assembly(LLVMValueRef function);
 bool function_keeps_to_c_convention(LLVMValueRef function);
 /* Whether nothing takes its address. */
 bool function_is_only_called(LLVMValueRef function);
-/* The function that holds an instruction. */
-LLVMValueRef function_around(LLVMValueRef instruction);
 /* The direct calls to `callee`: those in `caller`, or with NULL all. free() the items. */
 Values calls_to(LLVMValueRef callee, LLVMValueRef caller);
 

@@ -213,9 +213,8 @@ const Signature *signature_of(Pair *pair, LLVMValueRef holder) {
     uint64_t before = pointer_claims(signature, count);
     read_attributes(pair, signature, holder, count);
     signature->no_builtin =
-        is_call && LLVMGetCallSiteEnumAttribute(
-                       holder, LLVMAttributeFunctionIndex,
-                       LLVMGetEnumAttributeKindForName("nobuiltin", strlen("nobuiltin")));
+        is_call && LLVMGetCallSiteEnumAttribute(holder, LLVMAttributeFunctionIndex,
+                                                ir_attribute_kind("nobuiltin"));
     if (is_call &&
         (denied != signature->whole.denied || before != pointer_claims(signature, count)))
         signature->adds_claims =

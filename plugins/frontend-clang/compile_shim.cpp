@@ -1,6 +1,7 @@
 #include "compile_shim.h"
 
 #include "files_shim.h"
+#include "packages.h"
 
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -70,6 +71,7 @@ LLVMModuleRef shim_compile(const MtlcHost *host, const char *const *words, LLVMC
     std::string text;
     llvm::raw_string_ostream stream(text);
     std::unique_ptr<llvm::Module> module;
+    bool is_cxx = false;
     {
         CompilerInstance compiler;
         DiagnosticOptions early_options;
@@ -77,6 +79,7 @@ LLVMModuleRef shim_compile(const MtlcHost *host, const char *const *words, LLVMC
         DiagnosticsEngine early_engine(DiagnosticIDs::create(), early_options, &early, false);
         const bool understood = CompilerInvocation::CreateFromArgs(compiler.getInvocation(),
                                                                    {words, count}, early_engine);
+        is_cxx = compiler.getLangOpts().CPlusPlus;
         /* Clang is used to leaving its memory to the end of the process. */
         compiler.getFrontendOpts().DisableFree = false;
         compiler.getCodeGenOpts().DisableFree = false;
@@ -94,5 +97,7 @@ LLVMModuleRef shim_compile(const MtlcHost *host, const char *const *words, LLVMC
     }
     if (module || !fail_silently)
         host->relay(host, text.c_str(), !module);
+    if (!module && !fail_silently)
+        packages_note_missing(host, text.c_str(), is_cxx);
     return llvm::wrap(module.release());
 }

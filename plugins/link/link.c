@@ -5,6 +5,7 @@
 #include "flags.h"
 #include "linker.h"
 #include "object_shim.h"
+#include "packages.h"
 #include "size.h"
 
 #include <errno.h>
@@ -156,8 +157,10 @@ static Outcome link_smaller(const Job *job) {
 static bool emit_outcome(const MtlcHost *host, const Outcome *outcome) {
     if (outcome->status >= 0)
         host->relay(host, buffer_text(&outcome->messages), false);
-    if (outcome->status > 0)
+    if (outcome->status > 0) {
         host->error(host, "the linker failed");
+        packages_note_missing(host, buffer_text(&outcome->messages), false);
+    }
     if (outcome->status != 0)
         return false;
     MtlcBytes bytes = outcome_bytes(outcome);

@@ -1,4 +1,4 @@
-# cmake -B build -DCMAKE_PREFIX_PATH=WHERE-MTLC-IS-INSTALLED
+# cmake -B build
 # cmake --build build
 # mtlc-run pipeline.yaml && ./kernel
 cmake_minimum_required(VERSION 3.25)

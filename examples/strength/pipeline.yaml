@@ -1,11 +1,11 @@
 description: Catches a stage that miscompiles
 inputs: [sample.c]
 output: sample
-params: {on_refuted: fail}
+params: {validate: true, on_refuted: fail}
 stages:
   - frontend
   - use: ./strength.so
-    validate: true
+    validate: ${validate}
     on_refuted: ${on_refuted}
   - emit-x86
   - link

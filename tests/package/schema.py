@@ -1,4 +1,5 @@
-# RUN: %fresh && mkdir own && %build-stage %{root}/examples/count-calls/count_calls.c -o own/count-calls.so
+# RUN: %fresh && mkdir own
+# RUN: %build-stage %{root}/examples/count-calls/count_calls.c -o own/count-calls.so
 # RUN: %python %s %{root}
 """A real validator, given the schema, agrees with mtlc-run on what is a pipeline."""
 

@@ -19,7 +19,8 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 set(control ${PROJECT_BINARY_DIR}/debian)
 file(CONFIGURE OUTPUT ${control}/shlibs
      CONTENT "libmtlc ${PROJECT_VERSION_MAJOR} mtlc (>= ${PROJECT_VERSION})\n")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs)
+file(CONFIGURE OUTPUT ${control}/triggers CONTENT "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 
 # dpkg-shlibdeps finds the libraries. packages.txt names the programs and files that stages use.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -38,7 +38,7 @@ void command_destroy(Command *command);
 void describe_all(Buffer *text);
 bool describe_one(Buffer *text, const char *name);
 void schema_render(Buffer *text);
-/* `words` are the arguments up to the one being typed, and end with NULL. */
+/* `words` are the arguments up to the one being typed, at least one, and end with NULL. */
 void complete_words(Buffer *text, char *const *words);
 
 #endif

@@ -116,9 +116,9 @@ static const char *complete(Completion *completion, char *const *words) {
 
 void complete_words(Buffer *text, char *const *words) {
     diag_silence();
-    Completion completion = {0};
-    for (char *const *word = words; *word; word++)
-        completion.word = *word;
+    Completion completion = {.word = *words};
+    for (size_t i = 1; words[i]; i++)
+        completion.word = words[i];
     const char *paths = complete(&completion, words);
     buffer_printf(text, "%s\n%s", paths, buffer_text(&completion.lines));
     free(completion.lines.data);

@@ -76,12 +76,11 @@ FlagKind flag_find(const char *word, const char **value) {
         size_t length = strlen(flag->name);
         if (text_equals(word, flag->name) || text_equals(word, flag->brief))
             return kind;
-        if (flag->value && text_starts_with(word, flag->name) && word[length] == '=')
-            *value = word + length + 1;
-        else if (flag->value && flag->brief && text_starts_with(word, flag->brief))
-            *value = word + strlen(flag->brief);
-        if (*value)
+        bool is_long = text_starts_with(word, flag->name) && word[length] == '=';
+        if (flag->value && (is_long || (flag->brief && text_starts_with(word, flag->brief)))) {
+            *value = word + (is_long ? length + 1 : strlen(flag->brief));
             return kind;
+        }
     }
     return FLAG_COUNT;
 }

@@ -9,10 +9,6 @@
 #include <mlir-c/Target/LLVMIR.h>
 #include <string.h>
 
-#define DEBUG_FLAGS                                                                                \
-    "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -glldb -gmlt -gline-tables-only -gdwarf -gdwarf-2 " \
-    "-gdwarf-3 -gdwarf-4 -gdwarf-5"
-
 static MtlcStatus lower_mlir_check(const MtlcHost *host) {
     const char *const *inputs = host->inputs(host);
     if (host->setting(host, SETTING_PROGRAM) && inputs[0] && !inputs[1])

@@ -42,9 +42,10 @@ void driver_add_flags(const MtlcHost *host, Strings *words, bool (*drop)(const c
     const char *before = "";
     for (const char *const *flag = host->flags(host); *flag; before = *flag++) {
         /* After -Xlinker and its kind comes another tool's flag. */
-        bool ours =
-            !text_starts_with(before, "-X") &&
-            (words_contain("-c -r", *flag) || text_starts_with(*flag, "-flto") || drop(*flag));
+        bool for_ada = text_starts_with(*flag, "-gnat") || text_starts_with(*flag, "-aI");
+        bool ours = !text_starts_with(before, "-X") &&
+                    (words_contain("-c -r", *flag) || text_starts_with(*flag, "-flto") || for_ada ||
+                     drop(*flag));
         if (!ours)
             VEC_PUSH(*words, *flag);
     }

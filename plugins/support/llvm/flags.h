@@ -7,11 +7,18 @@
 #define CXX_ENDINGS ".cc .cp .cpp .cxx .c++ .C .CC .CPP .ii"
 #define C_AND_CXX_ENDINGS ".c .i " CXX_ENDINGS
 
+#define DEBUG_FLAGS                                                                                \
+    "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -glldb -gmlt -gline-tables-only -gdwarf -gdwarf-2 " \
+    "-gdwarf-3 -gdwarf-4 -gdwarf-5"
+
 /* The -O flag that front ends start from, where a later step has settled one. */
 #define SETTING_LEVEL_FLAG "level-flag"
 /* Settled if front ends should keep all they can of the source: no optimization, full debug
  * information, and value names. */
 #define SETTING_SOURCE_LIKE "source-like"
+
+/* On a module that needs libraries: flags for the linker, a line each. */
+#define PROPERTY_LIBRARIES "libraries"
 
 /* Whichever of the space-separated `on` and `off` flags comes last, or else `fallback`. */
 bool flags_switch(const MtlcHost *host, const char *on, const char *off, bool fallback);

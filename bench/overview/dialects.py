@@ -30,7 +30,7 @@ def steps_of(function: int, count: int) -> Iterator[Step]:
 
 def apply(function: int, count: int, a: int) -> int:
     b, steps = function, list(steps_of(function, count))
-    for i in range(a % 8 + 1):
+    for i in range(a % 16 + 1):
         for step in steps:
             a = (a * step.k + b + i) % MODULUS
             if a < step.bound:
@@ -73,7 +73,7 @@ class Dialect:
         return self.assemble("".join(self.define(n, count) for n in range(functions)), functions)
 
 
-C_LOOP = "    int b = $n;\n    for (int i = 0, end = a % 8; i <= end; i++) {\n$steps    }\n"
+C_LOOP = "    int b = $n;\n    for (int i = 0, end = a % 16; i <= end; i++) {\n$steps    }\n"
 C = Dialect(
     ".c",
     """int printf(const char *format, ...);
@@ -136,7 +136,7 @@ $calls    printf("%ld\\n", v);
 """,
     """fn f$n(a) {
     var b = $n;
-    var end = a % 8 + 1;
+    var end = a % 16 + 1;
     for i in 0 .. end {
 $steps    }
     return a + b;
@@ -161,7 +161,7 @@ end Input;
       A : Integer := X;
       B : Integer := $n;
    begin
-      for I in 0 .. X rem 8 loop
+      for I in 0 .. X rem 16 loop
 $steps      end loop;
       return A + B;
    end F$n;
@@ -180,8 +180,8 @@ TAC = Dialect(
     "a = $seed\n${functions}return a\n",
     """b = $n
 i = 0
-end = a / 8
-end = end * 8
+end = a / 16
+end = end * 16
 end = a - end
 top$n:
 ${steps}i = i + 1
@@ -221,10 +221,10 @@ $calls  %format = llvm.mlir.addressof @format : !llvm.ptr
     """func.func @f$n(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
-  %eight = arith.constant 8 : i32
+  %trips = arith.constant 16 : i32
   %modulus = arith.constant $M : i32
   %number = arith.constant $n : i32
-  %last = arith.remsi %x, %eight : i32
+  %last = arith.remsi %x, %trips : i32
   %end = arith.addi %last, %one : i32
   %r:2 = scf.for %i = %zero to %end step %one iter_args(%a0 = %x, %b0 = %number)
       -> (i32, i32) : i32 {
@@ -278,10 +278,10 @@ $calls    %0 = cir.get_global @".str" : !cir.ptr<!text>
     %b = cir.alloca "b" align(4) init : !cir.ptr<!s32i>
     %i = cir.alloca "i" align(4) init : !cir.ptr<!s32i>
     %zero = cir.const #cir.int<0> : !s32i
-    %eight = cir.const #cir.int<8> : !s32i
+    %trips = cir.const #cir.int<16> : !s32i
     %modulus = cir.const #cir.int<$M> : !s32i
     %number = cir.const #cir.int<$n> : !s32i
-    %end = cir.rem %x, %eight : !s32i
+    %end = cir.rem %x, %trips : !s32i
     cir.store align(4) %x, %a : !s32i, !cir.ptr<!s32i>
     cir.store align(4) %number, %b : !s32i, !cir.ptr<!s32i>
     cir.store align(4) %zero, %i : !s32i, !cir.ptr<!s32i>

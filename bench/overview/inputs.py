@@ -31,6 +31,12 @@ def write(folder: Path, name: str, text: str) -> Path:
     return folder / name
 
 
+def judged_by_gcc(source: Path) -> Made:
+    program = source.with_name("reference")
+    subprocess.run(["gcc", "-w", source, "-o", program], check=True)
+    return Made([source], subprocess.check_output([program], text=True))
+
+
 # ---- Real code ------------------------------------------------------------------------------
 
 FIVE_LINES = """#include <stdio.h>
@@ -85,9 +91,7 @@ def libraries(*prefixes: str) -> Maker:
                 parts.append(re.sub(prefix, rf"\g<0>x{copy}", text, flags=re.IGNORECASE))
                 calls += f"    sum = sum * 31 + use_{prefix}x{copy}(text);\n"
         text = "".join(parts) + LIBRARY_MAIN % calls if scale else FIVE_LINES
-        source, program = write(folder, "input.c", text), folder / "reference"
-        subprocess.run(["gcc", "-w", source, "-o", program], check=True)
-        return Made([source], subprocess.check_output([program], text=True))
+        return judged_by_gcc(write(folder, "input.c", text))
 
     return make
 
@@ -100,9 +104,9 @@ def chain(folder: Path, dialect: Dialect, functions: int, steps: int) -> Made:
     return Made([source], str(dialects.result(functions, steps)), functions)
 
 
-def functions(dialect: Dialect, usual: int, steps: int = STEPS) -> Maker:
+def functions(dialect: Dialect, usual: int) -> Maker:
     def make(folder: Path, scale: int) -> Made:
-        shape = (usual * scale, steps) if scale else (1, 1)
+        shape = (usual * scale, STEPS) if scale else (1, 1)
         twin = write(folder, "twin.c", dialects.C.write(*shape))
         return replace(chain(folder, dialect, *shape), twin=twin)
 
@@ -133,6 +137,40 @@ def files(usual: int) -> Maker:
         return Made([main, *sources], str(dialects.result(count, 1)), count)
 
     return make
+
+
+def repeated(usual: int, definition: str, use: str) -> Maker:
+    """A function for each {n}, of which {m} is the next, and gcc's opinion on the result."""
+
+    def make(folder: Path, scale: int) -> Made:
+        count = usual * scale or 1
+        functions, uses = (
+            "".join(text.format(n=n, m=n + 1) for n in reversed(range(count)))
+            for text in (definition, use)
+        )
+        text = f"""int printf(const char *format, ...);
+static unsigned f{count}(unsigned x) {{ return x; }}
+{functions}unsigned (*all[])(unsigned) = {{f0, {uses}}};
+int main(void) {{
+    unsigned v = 1;
+    for (unsigned i = 0; i < sizeof(all) / sizeof(*all); i++)
+        v = all[i](v);
+    printf("%u\\n", v);
+}}
+"""
+        return judged_by_gcc(write(folder, "input.c", text))
+
+    return make
+
+
+def tiny_functions(usual: int) -> Maker:
+    definition = "unsigned v{n} = {n};\nunsigned f{n}(unsigned x) {{ return x * 3 + v{n}; }}\n"
+    return repeated(usual, definition, "f{n}, ")
+
+
+def call_chain(usual: int) -> Maker:
+    definition = "static unsigned f{n}(unsigned x) {{ return x ? f{m}(x * 5 + {n}) ^ x : 0; }}\n"
+    return repeated(usual, definition, "")
 
 
 def table(usual: int) -> Maker:

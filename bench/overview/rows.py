@@ -131,7 +131,7 @@ TOOLS = [
         "C",
         REAL_C,
         RUN_AND_API,
-        clang("-S -emit-llvm"),
+        clang("-O2 -Xclang -disable-llvm-passes -S -emit-llvm"),
         checks.prints_after("clang-22"),
         ".ll",
     ),
@@ -165,12 +165,20 @@ TOOLS = [
 ]
 SHAPES = {
     "one long function": inputs.one_function(200),
-    "tiny functions": inputs.functions(dialects.C, 200, steps=1),
+    "tiny functions": inputs.tiny_functions(300),
     "a long initializer": inputs.table(20_000),
 }
 STRESS = [
     *(Row("native", name, make, RUN, compilers("-O2")) for name, make in SHAPES.items()),
     *(Row("quick", name, make, RUN, compilers("-O0")) for name, make in SHAPES.items()),
+    # clang takes over a minute on the large one.
+    Row(
+        "native",
+        "a deep chain of calls",
+        inputs.call_chain(200),
+        RUN,
+        {"gcc -O2": tool("gcc -O2 IN -o OUT")},
+    ),
     Row("native", "tiny files", inputs.files(100), RUN, {"gcc -O2": rivals.under_make("gcc")}),
 ]
 TABLES = {

@@ -3,6 +3,7 @@
 #include "cleanup.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -288,13 +289,19 @@ static const char *host_scratch_path(const MtlcHost *host, const char *name) {
 static int host_spawn(const MtlcHost *host, const char *const *argv, const char **output) {
     Call *call = call_of(host);
     Buffer printed = {0};
-    int status = cleanup_run_child(argv, &printed, &call->child_cpu);
+    double cpu = 0;
+    int status = cleanup_run_child(argv, &printed, &cpu);
+    /* The tasks of `parallel` may be here at once. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    call->child_cpu += cpu;
     if (status < 0)
         host_error(host, "cannot run '%s': %s", argv[0], strerror(errno));
     else if (WIFSIGNALED(status))
         host_error(host, "'%s' was killed (%s)\n%s", argv[0], strsignal(WTERMSIG(status)),
                    buffer_text(&printed));
     pool_adopt(&call->pool, printed.data);
+    pthread_mutex_unlock(&lock);
     if (output)
         *output = buffer_text(&printed);
     return status >= 0 && WIFEXITED(status) ? WEXITSTATUS(status) : -1;

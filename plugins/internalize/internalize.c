@@ -84,7 +84,7 @@ static const char *add_inputs(Linker *linker, MtlcModule *module) {
     for (const char *const *input = host->inputs(host); *input; input++)
         if (path_is_linker_input(*input))
             linker_add_file(linker, *input);
-    linker->runtime = host->module_property(module, PROPERTY_RUNTIME);
+    linker_add_needs(linker, module);
     return file;
 }
 

@@ -93,8 +93,8 @@ static Outcome link_files(const Job *job, bool (*add)(const Job *job, Linker *li
     Outcome outcome = {.status = -1};
     Linker linker;
     if (linker_open(host, &linker) && add(job, &linker)) {
-        for (size_t i = 0; i < job->count && !linker.runtime; i++)
-            linker.runtime = host->module_property(job->modules[i], PROPERTY_RUNTIME);
+        for (size_t i = 0; i < job->count; i++)
+            linker_add_needs(&linker, job->modules[i]);
         /* One object of our own making needs no joining. */
         bool alone = flags_product(host) == PRODUCT_OBJECT && linker.files.count == 1 &&
                      text_starts_with(linker.files.items[0], linker.folder);

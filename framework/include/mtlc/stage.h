@@ -277,7 +277,7 @@ struct MtlcHost {
     int (*spawn)(const MtlcHost *host, const char *const *argv, const char **output);
 
     /* Calls `task` for each index below `count`, in that order, on up to -j threads, and returns
-     * when all are done. A task may not use the host. */
+     * when all are done. A task may use nothing of the host but `spawn`. */
     void (*parallel)(const MtlcHost *host, size_t count, void (*task)(void *context, size_t index),
                      void *context);
     /* Says that a transformation was refuted. The run goes on, and ends with exit code 3. */

@@ -37,6 +37,13 @@ void linker_close(Linker *linker) {
     pool_destroy(&linker->pool);
 }
 
+void linker_add_needs(Linker *linker, const MtlcModule *module) {
+    if (!linker->runtime)
+        linker->runtime = linker->host->module_property(module, PROPERTY_RUNTIME);
+    if (!linker->libraries)
+        linker->libraries = linker->host->module_property(module, PROPERTY_LIBRARIES);
+}
+
 void linker_add_file(Linker *linker, const char *path) {
     if (*path == '-' || *path == '@')
         path = pool_printf(&linker->pool, "./%s", path);
@@ -63,6 +70,8 @@ static void note_undefined(void *context, const char *name, size_t length) {
     const char *symbol = pool_printf(&linker->pool, "%.*s", (int)length, name);
     if (words_contain("__cxa_atexit __cxa_finalize __cxa_at_quick_exit", symbol))
         return;
+    if (!linker->libraries && text_equals(symbol, "__gnat_runtime_initialize"))
+        linker->libraries = "-Wl,--push-state,--as-needed\n-lgnarl\n-lgnat\n-lm\n-Wl,--pop-state";
     if (text_starts_with(symbol, "_Z") && strstr(symbol, "St3__1"))
         linker->runtime = "libc++";
     for (size_t i = 0; i < COUNT_OF(marks) && !linker->runtime; i++)
@@ -101,6 +110,9 @@ static const char **image_command(Linker *linker) {
     for (size_t i = 0; i < linker->files.count; i++)
         VEC_PUSH(words, linker->files.items[i]);
     driver_add_flags(host, &words, is_for_compiler_only);
+    const char *libraries = linker->libraries ? linker->libraries : "";
+    for (const char **flag = pool_split(&linker->pool, libraries, "\n"); *flag; flag++)
+        VEC_PUSH(words, *flag);
     return driver_command(host, &linker->pool, &words, false);
 }
 

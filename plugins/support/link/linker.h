@@ -15,8 +15,9 @@ typedef struct {
     const char *folder; /* of scratch files, ending in a slash */
     const char *result; /* the scratch file that lld writes */
     Strings files;
-    const char *runtime; /* PROPERTY_RUNTIME; if NULL, it is told from the files' symbols */
-    Buffer messages;     /* what lld printed */
+    const char *runtime;   /* PROPERTY_RUNTIME; if NULL, it is told from the files' symbols */
+    const char *libraries; /* PROPERTY_LIBRARIES; likewise */
+    Buffer messages;       /* what lld printed */
 } Linker;
 
 bool linker_is_for_windows(const MtlcHost *host);
@@ -25,6 +26,8 @@ bool linker_is_for_windows(const MtlcHost *host);
 bool linker_open(const MtlcHost *host, Linker *linker);
 void linker_close(Linker *linker);
 
+/* Takes note of the libraries that a module says it needs. */
+void linker_add_needs(Linker *linker, const MtlcModule *module);
 void linker_add_file(Linker *linker, const char *path);
 /* Gives the path of a scratch file, named after `id` and `name` for the sake of messages. */
 const char *linker_add_bytes(Linker *linker, const char *id, const char *name, MtlcBytes bytes);

@@ -12,6 +12,7 @@ static const struct {
     const char *stages; /* run in this order, they give LLVM IR */
 } readers[] = {
     {C_AND_CXX_ENDINGS " .cl .cu", "frontend-clang"},
+    {".adb .ads", "frontend-ada"},
     {".ll .bc", "frontend-llvm"},
     {".ir", "frontend-tac lower-tac"},
     {".cir .CIR", "frontend-cir"},

@@ -1,0 +1,114 @@
+/* libgnat turns SIGFPE into Constraint_Error and SIGSEGV into Storage_Error. To LLVM only a call
+ * can raise, and only one that it cannot prove harmless. So a divisor is tested, and where a
+ * handler waits for a fault, the fault is made to happen inside a call that LLVM cannot see
+ * through. */
+#include "lower.h"
+
+#include <string.h>
+
+#define ANY_EXCEPTION "__gnat_others_value"
+
+static LLVMValueRef conceal(Lower *lower, LLVMValueRef pointer) {
+    Place slot = {
+        .address = place_alloca(lower, lower->ptr, "opaque"), .align = 8, .is_volatile = true};
+    memory_write(lower, &slot, pointer);
+    return memory_read(lower, &slot, lower->ptr);
+}
+
+static void guard_divisor(Lower *lower, Node *divisor, Node *pad) {
+    LLVMBuilderRef builder = lower->builder;
+    LLVMValueRef is_zero = LLVMBuildIsNull(builder, value_of(lower, divisor), "");
+    if (LLVMIsNull(is_zero))
+        return;
+    LLVMBasicBlockRef divide = function_new_block(lower, ""),
+                      raise = function_new_block(lower, "trap");
+    LLVMBuildCondBr(builder, is_zero, raise, divide);
+    LLVMPositionBuilderAtEnd(builder, raise);
+    LLVMValueRef arguments[] = {symbol_external(lower, "constraint_error", lower->i8),
+                                constant_text(lower, "SIGFPE")};
+    call_external(lower, "__gnat_raise_from_signal_handler", NULL, arguments, 2, pad);
+    LLVMBuildUnreachable(builder);
+    LLVMPositionBuilderAtEnd(builder, divide);
+}
+
+/* A function that reads the byte at its argument, or writes it back as it is. */
+static LLVMValueRef probe_function(Lower *lower, LLVMTypeRef type, bool writes) {
+    const char *name = writes ? "ada.probe.write" : "ada.probe.read";
+    LLVMValueRef probe = LLVMGetNamedFunction(lower->module, name);
+    if (probe)
+        return probe;
+    probe = LLVMAddFunction(lower->module, name, type);
+    LLVMSetLinkage(probe, LLVMInternalLinkage);
+    LLVMAddAttributeAtIndex(probe, LLVMAttributeFunctionIndex, attribute_of(lower, "uwtable", 2));
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(lower->context);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(lower->context, probe, ""));
+    LLVMValueRef address = LLVMGetParam(probe, 0);
+    LLVMSetVolatile(writes ? LLVMBuildAtomicRMW(builder, LLVMAtomicRMWBinOpOr, address,
+                                                LLVMConstNull(lower->i8),
+                                                LLVMAtomicOrderingMonotonic, false)
+                           : LLVMBuildLoad2(builder, lower->i8, address, ""),
+                    true);
+    LLVMBuildRetVoid(builder);
+    LLVMDisposeBuilder(builder);
+    return probe;
+}
+
+/* What a reference starts from, if that is an address that was computed. */
+static const Node *pointer_behind(const Node *node) {
+    while (node_is_place(node) && node->kind >= NODE_COMPONENT_REF) {
+        if (node->kind == NODE_MEM_REF)
+            return node->operands[0]->kind == NODE_ADDR_EXPR ? NULL : node->operands[0];
+        node = node->operands[0];
+    }
+    return NULL;
+}
+
+/* `when others` is common around hot loops, so there only a literal address is doubted. */
+static void guard_access(Lower *lower, Node *node, Node *pad, bool writes) {
+    const Node *pointer = pointer_behind(node);
+    if (!pointer || node->type->size == 0)
+        return;
+    bool doubted = pointer->kind == NODE_INTEGER_CST || lower->options.unchecked;
+    if (!exception_is_named(pad, "storage_error") &&
+        !(doubted && exception_is_named(pad, ANY_EXCEPTION)))
+        return;
+    LLVMValueRef address = place_address(lower, node);
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMVoidTypeInContext(lower->context), &lower->ptr, 1, false);
+    call_emit(lower, type, conceal(lower, probe_function(lower, type, writes)), &address, 1, pad);
+}
+
+void signal_guard_assignment(Lower *lower, const Node *assignment) {
+    Node *pad = assignment->operands[0], *value = assignment->operands[2];
+    if (lower->options.verifying)
+        return;
+    if (value->kind >= NODE_TRUNC_DIV_EXPR && value->kind <= NODE_ROUND_DIV_EXPR)
+        guard_divisor(lower, value->operands[1], pad);
+    if (pad && pad->count) {
+        guard_access(lower, value, pad, false);
+        guard_access(lower, assignment->operands[1], pad, true);
+    }
+}
+
+static bool calls_itself(const Node *function) {
+    const Node *blocks = function->operands[1]->operands[3];
+    for (size_t i = 0; i < blocks->count; i++)
+        for (size_t j = 0; j < blocks->operands[i]->count; j++) {
+            const Node *statement = blocks->operands[i]->operands[j];
+            if (statement->kind == NODE_CALL && call_callee(statement) == function)
+                return true;
+        }
+    return false;
+}
+
+LLVMValueRef signal_guard_callee(Lower *lower, const Node *call, LLVMValueRef callee) {
+    const Node *pad = call->operands[CALL_PAD], *function = call_callee(call);
+    if (lower->options.verifying || !pad || !pad->count || !function)
+        return callee;
+    const Definition *definition = symbol_definition(lower, function);
+    if (!definition || definition->node->kind != NODE_FUNCTION_DECL)
+        return callee;
+    bool awaited = exception_is_named(pad, "storage_error") ||
+                   (exception_is_named(pad, ANY_EXCEPTION) && calls_itself(definition->node));
+    return awaited ? conceal(lower, callee) : callee;
+}

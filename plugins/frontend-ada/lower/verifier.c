@@ -1,0 +1,348 @@
+/* What differs for a verifier, which gets no libgnat: checks and assertions become properties, each
+ * `raise` gets a property that it is handled, and the program starts from a main of our own. */
+#include "lower.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define CHECK_PREFIX "__gnat_rcheck_"
+/* The models' side of this is in gnat.h. */
+#define REPORTED_SITE (-1)
+
+/* Where the class or the message is not just the check's name in lower case. */
+static const struct {
+    const char *name, *class_name, *message;
+} checks[] = {
+    {"access check", NULL, "access check failed"},
+    {"accessibility check", NULL, "accessibility check failed"},
+    {"discriminant check", NULL, "discriminant check failed"},
+    {"index check", NULL, "index check failed"},
+    {"length check", NULL, "length check failed"},
+    {"overflow check", NULL, "overflow check failed"},
+    {"range check", NULL, "range check failed"},
+    {"tag check", NULL, "tag check failed"},
+    {"divide by zero", "division by zero"},
+    {"invalid data", "validity check"},
+    {"null not allowed", "access check", "null-exclusion check failed"},
+    {"null access parameter", "access check", "access parameter is null"},
+    {"access before elaboration", "elaboration check"},
+    {"implicit return", NULL, "implicit return with No_Return"},
+    {"finalize raised exception", NULL, "finalize/adjust raised exception"},
+};
+
+/* By what GNAT's message for a failed assertion contains. */
+static const char *const assertion_classes[][2] = {
+    {"precondition f", "precondition"},          {"postcondition f", "postcondition"},
+    {"Precondition f", "precondition"},          {"Postcondition f", "postcondition"},
+    {"Predicate failed at ", "predicate"},       {"Loop_Invariant failed at ", "loop invariant"},
+    {"Loop_Variant failed at ", "loop variant"}, {"invariant from ", "type invariant"},
+    {"contract case", "contract case"},
+};
+
+static void state(Lower *lower, LLVMValueRef holds, const char *class_name,
+                  const char *description) {
+    LLVMValueRef arguments[] = {value_cast(lower, holds, lower->i32, false),
+                                constant_text(lower, class_name),
+                                constant_text(lower, description)};
+    call_external(lower, "__mtlc_check", NULL, arguments, 3, NULL);
+}
+
+static void assume(Lower *lower, LLVMValueRef holds) {
+    holds = value_cast(lower, holds, lower->i32, false);
+    call_external(lower, "__VERIFIER_assume", NULL, &holds, 1, NULL);
+}
+
+/* ---- Raising -------------------------------------------------------------------------------- */
+
+static void set_site(Lower *lower, int64_t site) {
+    LLVMBuildStore(lower->builder, LLVMConstInt(lower->i32, (uint64_t)site, true),
+                   symbol_external(lower, "__gnat_model_site", lower->i32));
+}
+
+static void add_site(Lower *lower, const Node *call, const char *exception) {
+    VEC_PUSH(lower->sites, (Site){call, exception});
+    set_site(lower, (int64_t)lower->sites.count);
+}
+
+static const Node *stripped(const Node *node) {
+    while (node->kind != NODE_VAR_DECL && node->kind != NODE_STRING_CST && node->count &&
+           node->operands[0])
+        node = node->operands[0];
+    return node;
+}
+
+/* A literal message is put into a fat pointer just before the call. */
+static const char *message_before(Lower *lower, const Node *call) {
+    const Node *block = lower->frame.block;
+    const char *message = "";
+    for (size_t i = 0; block->operands[i] != call; i++) {
+        const Node *statement = block->operands[i];
+        const Node *value =
+            statement->kind == NODE_ASSIGN ? stripped(statement->operands[2]) : statement;
+        if (value->kind == NODE_STRING_CST)
+            message = pool_printf(&lower->pool, "%.*s", (int)value->value, value->name);
+        else if (statement->kind == NODE_CALL)
+            message = "";
+    }
+    return message;
+}
+
+static void note_assertion(Lower *lower, const Node *call) {
+    const char *message = message_before(lower, call), *class_name = "assertion";
+    for (size_t i = 0; i < COUNT_OF(assertion_classes); i++)
+        if (strstr(message, assertion_classes[i][0]))
+            class_name = assertion_classes[i][1];
+    if (text_starts_with(message, "Assume failed at ")) {
+        assume(lower, LLVMConstNull(lower->i1));
+        return;
+    }
+    /* Where the user gave no message, GNAT's only repeats the class and the place. */
+    bool is_own = *message && !strstr(message, ".adb:") && !strstr(message, ".ads:");
+    state(lower, LLVMConstNull(lower->i1), class_name,
+          is_own ? pool_printf(&lower->pool, "%s: %s", class_name, message) : class_name);
+    set_site(lower, REPORTED_SITE);
+}
+
+/* `name` is like CE_Range_Check. */
+static void raise_for_check(Lower *lower, const Node *call, const char *name) {
+    const char *exception = *name == 'C'   ? "constraint_error"
+                            : *name == 'P' ? "program_error"
+                                           : "storage_error";
+    char *words = pool_printf(&lower->pool, "%s", name + strlen("CE_"));
+    if (text_ends_with(words, "_ext"))
+        words[strlen(words) - strlen("_ext")] = '\0';
+    for (char *at = words; *at; at++)
+        *at = (char)(*at == '_' ? ' ' : tolower((unsigned char)*at));
+    const char *class_name = words, *message = words;
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        if (text_equals(checks[i].name, words)) {
+            class_name = checks[i].class_name ? checks[i].class_name : words;
+            message = checks[i].message ? checks[i].message : words;
+        }
+    }
+    if (text_equals(words, "explicit raise") || text_starts_with(words, "finalize")) {
+        add_site(lower, call, exception);
+    } else {
+        state(lower, LLVMConstNull(lower->i1), class_name, class_name);
+        set_site(lower, REPORTED_SITE);
+    }
+    const Node *file = stripped(call->operands[CALL_ARGUMENTS]),
+               *line = call->operands[CALL_ARGUMENTS + 1];
+    if (file->kind == NODE_STRING_CST && *file->name)
+        message =
+            pool_printf(&lower->pool, "%s:%lld %s", file->name, (long long)line->value, message);
+    LLVMValueRef arguments[] = {symbol_external(lower, exception, lower->i8),
+                                constant_text(lower, message),
+                                LLVMConstInt(lower->i32, strlen(message), false)};
+    call_external(lower, "__gnat_model_raise", NULL, arguments, 3, call->operands[CALL_PAD]);
+}
+
+bool verifier_lower_call(Lower *lower, const Node *call) {
+    const Node *callee = call_callee(call);
+    const char *name = callee ? node_symbol(callee) : "";
+    if (text_starts_with(name, CHECK_PREFIX)) {
+        raise_for_check(lower, call, name + strlen(CHECK_PREFIX));
+        return true;
+    }
+    if (text_equals(name, "system__assertions__raise_assert_failure")) {
+        note_assertion(lower, call);
+    } else if (words_contain("ada__assertions__assert ada__assertions__assert__2", name)) {
+        LLVMValueRef holds = value_condition(lower, call->operands[CALL_ARGUMENTS]);
+        state(lower, holds, "assertion", "assertion");
+    } else if (words_contain("__gnat_raise_exception ada__exceptions__raise_exception", name)) {
+        const Node *exception = stripped(call->operands[CALL_ARGUMENTS]);
+        add_site(lower, call, node_has(exception, IS_STATIC) ? node_symbol(exception) : NULL);
+    }
+    return false;
+}
+
+static LLVMValueRef begin_function(Lower *lower, const char *name, LLVMTypeRef type,
+                                   const Node *where) {
+    Node *node = pool_alloc(&lower->pool, 1, sizeof(Node));
+    *node = (Node){NODE_FUNCTION_DECL, IS_PUBLIC,    where->line,
+                   where->column,      .name = name, .file = where->file};
+    LLVMValueRef function = symbol_external(lower, name, type);
+    function_begin(lower, (Definition){node, lower->units->items[0]}, function);
+    return function;
+}
+
+/* The models call this with the site of an exception that nothing handled. */
+static void add_site_report(Lower *lower) {
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMVoidTypeInContext(lower->context), &lower->i32, 1, false);
+    const Node nowhere = {0};
+    LLVMValueRef site =
+        LLVMGetParam(begin_function(lower, "__gnat_model_unhandled", type, &nowhere), 0);
+    for (size_t i = 0; i < lower->sites.count; i++) {
+        const Site *raise = &lower->sites.items[i];
+        debug_locate(lower, raise->call);
+        LLVMValueRef number = LLVMConstInt(lower->i32, i + 1, false);
+        state(lower, LLVMBuildICmp(lower->builder, LLVMIntNE, site, number, ""),
+              "unhandled exception",
+              raise->exception
+                  ? pool_printf(&lower->pool, "unhandled exception %s", raise->exception)
+                  : "unhandled exception");
+    }
+    LLVMBuildRetVoid(lower->builder);
+    function_end(lower);
+}
+
+/* ---- Unknown values ------------------------------------------------------------------------- */
+
+static void assume_valid(Lower *lower, const Place *place) {
+    const Node *type = place->type;
+    for (size_t i = 0; type->kind == NODE_RECORD_TYPE && i < type->count; i++) {
+        Node *field = type->operands[i];
+        Place part = place_offset(lower, *place, field->value);
+        part.type = field->type;
+        part.size = field->size;
+        if (field->value >= 0 && field->size > 0)
+            assume_valid(lower, &part);
+    }
+    if (type_is_aggregate(type) || type->count < 2)
+        return;
+    LLVMValueRef value = memory_load(lower, place);
+    LLVMValueRef low = value_as(lower, type->operands[0], LLVMTypeOf(value));
+    LLVMValueRef span =
+        LLVMConstSub(value_as(lower, type->operands[type->count - 1], LLVMTypeOf(value)), low);
+    assume(lower, LLVMBuildICmp(lower->builder, LLVMIntULE,
+                                LLVMBuildSub(lower->builder, value, low, ""), span, ""));
+}
+
+void verifier_finish_call(Lower *lower, const Node *call) {
+    const Node *callee = call_callee(call);
+    Node *target = call->operands[CALL_TARGET];
+    if (!target || !callee || symbol_definition(lower, callee) || !callee->file ||
+        text_starts_with(callee->file, GNAT_SOURCES))
+        return;
+    Place place = place_of(lower, target);
+    place.type = call->operands[CALL_SIGNATURE]->operands[0]->type;
+    assume_valid(lower, &place);
+}
+
+static Node *node_create(Lower *lower, Node node, Node *operand) {
+    Node *made = pool_alloc(&lower->pool, 1, sizeof(Node));
+    *made = node;
+    made->operands = pool_alloc(&lower->pool, node.count + 1, sizeof(Node *));
+    made->operands[0] = operand;
+    return made;
+}
+
+/* Any valid value of a parameter's type. One that is passed by reference gets an object. */
+static Node *unknown_argument(Lower *lower, const Node *parameter) {
+    bool indirect = parameter->type->kind == NODE_REFERENCE_TYPE;
+    Node *type = indirect ? parameter->type->type : parameter->type;
+    bool is_fat = type->kind == NODE_RECORD_TYPE && type->count &&
+                  text_equals(type->operands[0]->name, "P_ARRAY");
+    if (type->size < 0 || is_fat || type_is_pointer(type))
+        lower_refuse(lower,
+                     "an unknown value for the parameter '%s', whose size is not fixed or which "
+                     "is an access; call the subprogram from a main without parameters",
+                     parameter->name);
+    Node *variable = node_create(lower,
+                                 (Node){NODE_VAR_DECL, .line = parameter->line,
+                                        .align = type->align, .type = type, .name = parameter->name,
+                                        .file = parameter->file, .size = type->size},
+                                 NULL);
+    Place place = place_of(lower, variable);
+    call_external(lower, "__VERIFIER_nondet_memory", NULL,
+                  (LLVMValueRef[]){place.address, constant_i64(lower, type->size / 8)}, 2, NULL);
+    assume_valid(lower, &place);
+    return indirect
+               ? node_create(lower, (Node){NODE_ADDR_EXPR, .count = 1, .type = parameter->type},
+                             variable)
+               : variable;
+}
+
+/* ---- The start of the program --------------------------------------------------------------- */
+
+static bool is_absent(const Lower *lower, const Node *node) {
+    if (node->kind == NODE_SSA_NAME)
+        return node->described != NULL;
+    if (node_has(node, IS_STATIC)) {
+        const Definition *definition = symbol_definition(lower, node);
+        return !definition || text_equals(node_symbol(node), "ada_main___elabb");
+    }
+    for (size_t i = 0; node->kind != NODE_FIELD_DECL && i < node->count; i++)
+        if (node->operands[i] && is_absent(lower, node->operands[i]))
+            return true;
+    return false;
+}
+
+static void call_binders(Lower *lower, const char *name) {
+    for (size_t i = 0; i < lower->definitions.count; i++) {
+        const Definition *definition = &lower->definitions.items[i];
+        if (definition->unit->role == ROLE_BINDER &&
+            text_equals(node_symbol(definition->node), name)) {
+            LLVMValueRef function = symbol_address(lower, definition->node);
+            call_emit(lower, LLVMGlobalGetValueType(function), function, NULL, 0, NULL);
+        }
+    }
+}
+
+bool verifier_skips(Lower *lower, const Node *statement) {
+    if ((statement->kind != NODE_ASSIGN && statement->kind != NODE_CALL) ||
+        !is_absent(lower, statement))
+        return false;
+    const Node *callee = statement->kind == NODE_CALL ? call_callee(statement) : NULL;
+    if (callee && node_has(callee, IS_BUILTIN))
+        return false;
+    if (callee && text_equals(node_symbol(callee), "system__standard_library__adafinal"))
+        call_binders(lower, "ada_main__finalize_library");
+    Node *target = statement->operands[1];
+    if (target && target->kind == NODE_SSA_NAME)
+        target->described = target;
+    return true;
+}
+
+static void call_main_subprogram(Lower *lower, Node *subprogram) {
+    const Node *parameters = subprogram->operands[1]->operands[2];
+    Node *call =
+        node_create(lower, (Node){NODE_CALL, .count = CALL_ARGUMENTS + parameters->count}, NULL);
+    Node *pointer = node_create(lower, (Node){NODE_POINTER_TYPE, .size = 64}, NULL);
+    call->operands[CALL_CALLEE] =
+        node_create(lower, (Node){NODE_ADDR_EXPR, .count = 1, .type = pointer}, subprogram);
+    call->operands[CALL_SIGNATURE] = subprogram->operands[3];
+    for (size_t i = 0; i < parameters->count; i++)
+        call->operands[CALL_ARGUMENTS + i] = unknown_argument(lower, parameters->operands[i]);
+    /* A main function gives the exit status. */
+    Node *result = subprogram->operands[3]->operands[0]->type;
+    if (!parameters->count && result->kind == NODE_INTEGER_TYPE)
+        call->operands[CALL_TARGET] =
+            node_create(lower, (Node){NODE_SSA_NAME, .type = result}, NULL);
+    call_lower(lower, call);
+    if (call->operands[CALL_TARGET])
+        LLVMBuildStore(lower->builder, value_as(lower, call->operands[CALL_TARGET], lower->i32),
+                       symbol_external(lower, "gnat_exit_status", lower->i32));
+}
+
+void verifier_add_main(Lower *lower) {
+    Node *subprogram = NULL;
+    const Node *root = unit_root(lower->options.main);
+    for (size_t i = 0; i < root->count; i++) {
+        Node *node = root->operands[i];
+        if (node->kind == NODE_FUNCTION_DECL && !node_has(node, IS_EXTERNAL) &&
+            text_starts_with(node_symbol(node), "_ada_"))
+            subprogram = node;
+    }
+    if (lower->options.weak_main && !(subprogram && subprogram->operands[3]->count == 1))
+        return;
+    const Node nowhere = {0};
+    LLVMValueRef function =
+        begin_function(lower, "main", LLVMFunctionType(lower->i32, NULL, 0, false),
+                       subprogram ? subprogram : &nowhere);
+    if (lower->options.weak_main)
+        LLVMSetLinkage(function, LLVMWeakAnyLinkage);
+    call_binders(lower, "adainit");
+    if (subprogram)
+        call_main_subprogram(lower, subprogram);
+    call_binders(lower, "adafinal");
+    LLVMBuildRet(lower->builder,
+                 LLVMBuildLoad2(lower->builder, lower->i32,
+                                symbol_external(lower, "gnat_exit_status", lower->i32), ""));
+    function_end(lower);
+}
+
+void verifier_finish(Lower *lower) {
+    add_site_report(lower);
+}

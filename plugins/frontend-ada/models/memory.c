@@ -1,0 +1,73 @@
+/* The heap, the secondary stack, and the hooks that only tasks need. Memory never runs out. */
+#include "gnat.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are libgnat's
+
+void *malloc(size_t size);
+void free(void *memory);
+
+int gnat_exit_status;
+
+void __gnat_set_exit_status(int status) {
+    gnat_exit_status = status;
+}
+
+void *__gnat_malloc(size_t size) {
+    void *memory = malloc(size ? size : 1);
+    __VERIFIER_assume(memory != NULL);
+    return memory;
+}
+
+void __gnat_free(void *memory) {
+    free(memory);
+}
+
+/* Each result on the secondary stack is an object of its own, and is never released. */
+typedef struct {
+    void *stack;
+    size_t byte;
+    void *chunk;
+} Mark;
+
+uintptr_t system__secondary_stack__ss_allocate(size_t size) {
+    return (uintptr_t)__gnat_malloc(size);
+}
+
+Mark system__secondary_stack__ss_mark(void) {
+    return (Mark){0};
+}
+
+void system__secondary_stack__ss_release(Mark *mark) {
+    (void)mark;
+}
+
+int system__secondary_stack__ss_pool;
+
+String __gnat_model_string(const char *characters, size_t length) {
+    Bounds *bounds = __gnat_malloc(sizeof(Bounds) + length);
+    *bounds = (Bounds){1, (int32_t)length};
+    __builtin_memcpy(bounds + 1, characters, length);
+    return (String){(char *)(bounds + 1), bounds};
+}
+
+static void without_tasks(void) {}
+
+static int only_master(void) {
+    return 0;
+}
+
+void (*const system__soft_links__abort_defer)(void) = without_tasks;
+void (*const system__soft_links__abort_undefer)(void) = without_tasks;
+void (*const system__soft_links__lock_task)(void) = without_tasks;
+void (*const system__soft_links__unlock_task)(void) = without_tasks;
+void (*const system__soft_links__enter_master)(void) = without_tasks;
+void (*const system__soft_links__complete_master)(void) = without_tasks;
+int (*const system__soft_links__current_master)(void) = only_master;
+
+void system__standard_library__abort_undefer_direct(void) {}
+
+bool ada__exceptions__triggered_by_abort(void) {
+    return false;
+}
+
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,5 +1,6 @@
 description: Code of the -O2 class for x86-64 Linux, compiled in parallel
 params:
+  backend: mixed
   cpu:
   features:
   whole_program: false
@@ -11,6 +12,7 @@ stages:
     with: {whole_program: "${whole_program}", explain: "${explain}", focus_file: "${focus_file}"}
   - use: emit-x86
     with:
+      backend: ${backend}
       cpu: ${cpu}
       features: ${features}
       align_loops: 32

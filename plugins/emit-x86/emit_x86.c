@@ -2,8 +2,8 @@
 #include "emit.h"
 #include "quick/quick.h"
 
-static bool uses_quick(const MtlcHost *host) {
-    return text_equals(host->option_string(host, "backend"), "quick");
+static bool uses(const MtlcHost *host, const char *backend) {
+    return text_equals(host->option_string(host, "backend"), backend);
 }
 
 static MtlcStatus emit_x86_plan(const MtlcHost *host) {
@@ -14,8 +14,8 @@ static MtlcStatus emit_x86_plan(const MtlcHost *host) {
 }
 
 static MtlcStatus emit_x86_check(const MtlcHost *host) {
-    if (uses_quick(host) && (host->option_bool(host, "assembly") ||
-                             target_is_windows(host->setting(host, MTLC_SETTING_TARGET)))) {
+    if (uses(host, "quick") && (host->option_bool(host, "assembly") ||
+                                target_is_windows(host->setting(host, MTLC_SETTING_TARGET)))) {
         host->option_error(host, "backend", "the quick back end writes only ELF objects");
         return MTLC_FAILED;
     }
@@ -23,15 +23,23 @@ static MtlcStatus emit_x86_check(const MtlcHost *host) {
 }
 
 static MtlcStatus emit_x86_run(const MtlcHost *host, MtlcModule *module) {
-    return uses_quick(host) ? quick_run(host, module) : emit_run(host, module);
+    return uses(host, "llvm") ? emit_run(host, module)
+                              : quick_run(host, module, uses(host, "mixed"));
 }
 
 static const MtlcOption options[] = {
     {.name = "backend",
      .type = MTLC_OPTION_CHOICE,
-     .choices = "llvm quick",
+     .choices = "llvm quick mixed",
      .fallback = "llvm",
-     .help = "LLVM's code generator, or mtlc's own, which leaves to LLVM what it cannot handle."},
+     .help = "LLVM's code generator; mtlc's own, which leaves to LLVM what it cannot handle; or "
+             "each for the functions where it pays."},
+    {.name = "mix_from",
+     .type = MTLC_OPTION_INT,
+     .fallback = "2000",
+     .max = 1000000000,
+     .help = "The mixed back end gives LLVM all of a module that has loops and fewer machine "
+             "instructions than this."},
     {.name = "fallback",
      .type = MTLC_OPTION_CHOICE,
      .choices = "count warn error",

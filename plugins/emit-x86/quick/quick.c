@@ -35,12 +35,19 @@ typedef struct {
     size_t count;
 } Crew;
 
-static void compile(Worker *worker, Allocator *allocator, Assembler *assembler, Job *job) {
+static void compile(Worker *worker, Allocator *allocator, Assembler *assembler, Job *job,
+                    bool mixed) {
     Function *function = function_lower(worker->lowering, job->function, &job->refusal);
     if (!function)
         return;
     liveness_compute(allocator, function);
     registers_allocate(allocator, function);
+    job->size = (uint32_t)function->code.count;
+    job->has_loops = function->has_loops;
+    if (mixed && mixed_prefers_llvm(job->function, function)) {
+        job->refusal.reason = "the speed of its code";
+        return;
+    }
     job->assembled = function_assemble(assembler, function, &worker->output);
     job->output = &worker->output;
     size_t count = 0;
@@ -62,7 +69,8 @@ static void work(void *context, size_t index) {
     for (size_t first = 0; (first = atomic_fetch_add(&crew->next, JOBS_AT_ONCE)) < count;)
         for (size_t i = first; i < first + JOBS_AT_ONCE && i < count; i++)
             if (!crew->unit->jobs.items[i].refusal.reason)
-                compile(worker, &allocator, assembler, &crew->unit->jobs.items[i]);
+                compile(worker, &allocator, assembler, &crew->unit->jobs.items[i],
+                        crew->unit->mixed);
     assembler_destroy(assembler);
     allocator_destroy(&allocator);
 }
@@ -73,6 +81,10 @@ static void compile_functions(Crew *crew) {
     crew->count = wanted < MAX_WORKERS ? wanted : MAX_WORKERS;
     crew->workers = mem_alloc(crew->count, sizeof(Worker));
     unit->host->parallel(unit->host, crew->count, work, crew);
+}
+
+static void place_functions(const Crew *crew) {
+    Unit *unit = crew->unit;
     for (const Worker *worker = crew->workers; worker < crew->workers + crew->count; worker++)
         for (size_t i = 0; i < worker->blocks.count; i++)
             map_put(&unit->block_offsets, worker->blocks.items[i].block,
@@ -181,28 +193,38 @@ static bool report_fallbacks(const Unit *unit) {
     return !forbidden || (!count && !unit->refusal);
 }
 
-static bool unit_emit(Unit *unit, Crew *crew) {
+/* Fills in the object, or sets the refusal. False after an error. */
+static bool unit_compile(Unit *unit, Crew *crew) {
     unit_add_symbols(unit);
     if (!unit->refusal)
         unit_survey(unit);
     if (!unit->refusal)
         compile_functions(crew);
+    if (!unit->refusal && unit->mixed && !mixed_is_worthwhile(unit))
+        unit->refusal = "the speed of its code";
+    if (unit->refusal)
+        return true;
+    place_functions(crew);
     unit_place_variables(unit);
     if (!unit->refusal && !unit_import_refused(unit))
         return false;
     unit_place_aliases(unit);
-    if (!report_fallbacks(unit))
-        return false;
+    return true;
+}
+
+static bool unit_emit(Unit *unit, MtlcModule *module) {
     if (unit->refusal)
-        return unit_emit_through_llvm(unit);
+        return unit->mixed ? emit_run(unit->host, module) == MTLC_OK : unit_emit_through_llvm(unit);
     Buffer file = object_write(&unit->object);
     unit->host->emit_saved(unit->host, NULL, (MtlcBytes){file.data, file.size});
     free(file.data);
     return true;
 }
 
-MtlcStatus quick_run(const MtlcHost *host, MtlcModule *module) {
+MtlcStatus quick_run(const MtlcHost *host, MtlcModule *module, bool mixed) {
     LLVMModuleRef ir = host->module_data(module);
+    if (mixed && !mixed_suits_module(host, ir))
+        return emit_run(host, module);
     /* Adopting a module makes a target machine, which takes longer than compiling a small one. */
     bool is_ours = text_equals(LLVMGetTarget(ir), host->setting(host, MTLC_SETTING_TARGET)) &&
                    text_equals(LLVMGetDataLayoutStr(ir), DATA_LAYOUT);
@@ -210,10 +232,11 @@ MtlcStatus quick_run(const MtlcHost *host, MtlcModule *module) {
         return MTLC_FAILED;
     Unit unit;
     unit_create(&unit, host, ir);
+    unit.mixed = mixed;
     if (!text_equals(LLVMGetDataLayoutStr(ir), DATA_LAYOUT))
         unit.refusal = "its data layout";
     Crew crew = {.unit = &unit};
-    bool ok = unit_emit(&unit, &crew);
+    bool ok = unit_compile(&unit, &crew) && report_fallbacks(&unit) && unit_emit(&unit, module);
     crew_destroy(&crew);
     unit_destroy(&unit);
     return ok ? MTLC_OK : MTLC_FAILED;

@@ -4,6 +4,7 @@
 
 #include <mtlc/stage.h>
 
-MtlcStatus quick_run(const MtlcHost *host, MtlcModule *module);
+/* With `mixed`, LLVM's back end also gets the functions that it would make faster. */
+MtlcStatus quick_run(const MtlcHost *host, MtlcModule *module, bool mixed);
 
 #endif

@@ -17,6 +17,8 @@ typedef struct {
     Refusal refusal;      /* has a reason if the function goes to LLVM */
     const Output *output; /* where its code is, if it does not */
     Assembled assembled;
+    uint32_t size; /* in machine instructions; 0 if it could not be lowered */
+    bool has_loops;
 } Job;
 
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
     Pool pool;
     const char *refusal; /* why the whole module goes to LLVM */
     DebugLevel debug;
-    bool for_program, function_sections, data_sections, zeros_in_bss;
+    bool mixed, for_program, function_sections, data_sections, zeros_in_bss;
 
     Object object;
     uint32_t standard_sections[SECTION_KINDS], frames; /* 0 until they are needed */
@@ -45,6 +47,12 @@ typedef struct {
 void unit_survey(Unit *unit);
 /* NULL if the global's metadata asks for nothing. */
 const char *metadata_refusal(Unit *unit, LLVMValueRef global);
+
+/* mixed.c, in the order of asking: before any work, after a function's registers are allocated, and
+ * after all functions. Where a module fails either of its tests, LLVM compiles all of it. */
+bool mixed_suits_module(const MtlcHost *host, LLVMModuleRef ir);
+bool mixed_prefers_llvm(LLVMValueRef source, const Function *function);
+bool mixed_is_worthwhile(const Unit *unit);
 
 /* symbols.c */
 void unit_add_symbols(Unit *unit);

@@ -277,14 +277,44 @@ Value call_library(Lowering *l, const char *name, const Shape *result, const Val
     return receive_result(l, result);
 }
 
-/* Whether what follows the call only returns its result, in a way that the callee already does. */
-static bool is_last_act(Lowering *l, LLVMValueRef call, const Shape *shape, const Passing *result) {
-    LLVMValueRef next = LLVMGetNextInstruction(call);
-    if (LLVMGetInstructionOpcode(next) != LLVMRet || l->guard || l->returned_struct ||
-        l->own->result.zero_extend > result->zero_extend ||
-        l->own->result.sign_extend > result->sign_extend)
-        return false;
-    return LLVMGetNumOperands(next) ? LLVMGetOperand(next, 0) == call : shape->part_count == 0;
+static LLVMValueRef skip_lifetime_ends(LLVMValueRef instruction) {
+    while (LLVMIsAIntrinsicInst(instruction) &&
+           text_starts_with(ir_name(LLVMGetCalledValue(instruction)), "llvm.lifetime.end"))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
+/* Whether the function does nothing after the call but return its result, or nothing. The return
+ * may stand in a block that others share. */
+static bool is_last_act(const Lowering *l, LLVMValueRef call) {
+    LLVMValueRef next = skip_lifetime_ends(LLVMGetNextInstruction(call)), result = call;
+    const Node *node = &l->nodes.items[l->node];
+    if (LLVMGetInstructionOpcode(next) == LLVMBr && node->end_edge - node->first_edge == 1) {
+        const Edge *edge = &l->edges.items[node->first_edge];
+        const Node *target = &l->nodes.items[edge->to];
+        next = target->first;
+        result = NULL;
+        if (target->has_phis) {
+            result = incoming_value(next, node->block, edge->phi_index) == call ? next : NULL;
+            next = LLVMGetNextInstruction(next);
+        }
+        next = skip_lifetime_ends(next);
+        /* That block is still compiled, so nothing in it may want the result itself. */
+        if (!result && LLVMGetFirstUse(call))
+            return false;
+    }
+    return LLVMGetInstructionOpcode(next) == LLVMRet &&
+           (!LLVMGetNumOperands(next) || LLVMGetOperand(next, 0) == result);
+}
+
+/* Whether the callee leaves its result as our own caller expects to find it. */
+static bool returns_alike(const Lowering *l, const Shape *shape, const Passing *result) {
+    LLVMTypeRef own = LLVMGetReturnType(LLVMGlobalGetValueType(l->source));
+    /* A result on the x87 stack would have to be popped. */
+    bool can_drop = shape->part_count == 0 || shape->kind == SHAPE_INT;
+    return (can_drop || LLVMGetTypeKind(own) != LLVMVoidTypeKind) && !l->returned_struct &&
+           l->own->result.zero_extend <= result->zero_extend &&
+           l->own->result.sign_extend <= result->sign_extend;
 }
 
 static void merge_passing(Passing *passing, Passing declared) {
@@ -340,9 +370,11 @@ Value lower_call(Lowering *l, LLVMValueRef instruction, bool unwinds) {
 
     LLVMTailCallKind tail = unwinds ? LLVMTailCallKindNone : LLVMGetTailCallKind(instruction);
     bool must = tail == LLVMTailCallKindMustTail;
-    l->left = (must || (tail == LLVMTailCallKindTail && !l->own->no_tail_calls)) && !placer.stack &&
-              !l->saved_arguments && !l->function.frame.returns_twice &&
-              is_last_act(l, instruction, shape, &own->result);
+    bool may = (must || (tail == LLVMTailCallKindTail && !l->own->no_tail_calls)) &&
+               is_last_act(l, instruction);
+    l->left = may && !placer.stack && !l->saved_arguments && !l->guard &&
+              !l->function.frame.returns_twice && returns_alike(l, shape, &own->result);
+    l->function.frame.missed_tail_call |= may && !l->left;
     if (must && !l->left)
         refuse(l, "a required tail call that is not a simple one");
     call.op = l->left ? OP_TAIL_CALL : OP_CALL;

@@ -15,7 +15,7 @@ static Node *current_node(const Lowering *l) {
     return &l->nodes.items[l->node];
 }
 
-static LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from, unsigned guess) {
+LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from, unsigned guess) {
     if (LLVMGetIncomingBlock(phi, guess) != from)
         for (guess = 0; LLVMGetIncomingBlock(phi, guess) != from;)
             guess++;
@@ -32,6 +32,8 @@ static void copy_into_phis(Lowering *l, const Edge *edge) {
          LLVMGetInstructionOpcode(phi) == LLVMPHI; phi = LLVMGetNextInstruction(phi)) {
         if (!slot_of(l, inbox_of(phi))->key)
             define(l, inbox_of(phi), value_fresh(l, shape_of(l, phi)));
+        if (l->left)
+            continue;
         Value to = slot_of(l, inbox_of(phi))->value;
         Value from = value_of(l, incoming_value(phi, current_node(l)->block, edge->phi_index));
         for (uint32_t i = 0; i < to.shape->part_count; i++)
@@ -186,7 +188,10 @@ static void lower_branch(Lowering *l, LLVMValueRef instruction) {
         const Edge *edge = &l->edges.items[node->first_edge];
         if (l->nodes.items[edge->to].has_phis)
             copy_into_phis(l, edge);
-        block_jump(l, edge->to);
+        if (l->left)
+            block_end(l, EXIT_OWN);
+        else
+            block_jump(l, edge->to);
         return;
     }
     Reg truth = value_of(l, LLVMGetCondition(instruction)).reg;

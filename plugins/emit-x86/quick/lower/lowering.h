@@ -406,6 +406,8 @@ void lower_terminator(Lowering *l, LLVMValueRef instruction, LLVMOpcode opcode);
 /* Starts the current node's block. */
 void node_begin(Lowering *l);
 Value lower_phi(Lowering *l, LLVMValueRef phi);
+/* `guess` is where the block is likely to stand in the phi's list. */
+LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from, unsigned guess);
 Value lower_landing_pad(Lowering *l, LLVMValueRef instruction);
 uint32_t exception_type_number(Lowering *l, LLVMValueRef type);
 

@@ -172,7 +172,7 @@ typedef struct {
     struct Frame {
         uint32_t locals, outgoing, spills; /* sizes */
         uint32_t used, kept;               /* masks: all registers, and those kept across calls */
-        bool pointer, dynamic, calls, returns_twice, catches;
+        bool pointer, dynamic, calls, returns_twice, catches, missed_tail_call;
     } frame;
 } Function;
 

@@ -255,6 +255,9 @@ typedef enum {
         OP_COUNT
 } Op;
 
+/* From this row on, operations compute with floats or vectors, and do not just move them. */
+#define FIRST_FLOAT_OP OP_MOVD_IN
+
 typedef struct {
     uint32_t opcode;
     uint16_t traits;

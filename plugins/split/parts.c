@@ -194,6 +194,7 @@ void graph_emit_parts(Graph *graph, const MtlcHost *host, const char *name, uint
         if (plan.exported[i])
             export(&plan.pool, graph->symbols[i].value, tag);
 
+    host->set_property(host, PROPERTY_PART, "yes");
     Extractor *extractor = shim_extractor_create(graph->module);
     for (size_t i = 0; i < graph->part_count; i++) {
         LLVMModuleRef module = part_extract(&plan, extractor, &plan.parts[i]);

@@ -14,8 +14,13 @@
 #define LITTLE_WORK 30
 #define FLOAT_SHARE 0.1F
 
-/* LLVM shares stack slots, so a deep recursion through larger frames might no longer fit. */
-#define LARGE_FRAME 512
+/* LLVM lets variables share their bytes, and spills less. A deep recursion through frames that are
+ * much larger than its own might no longer fit the stack. */
+#define SHAREABLE_BYTES 256
+#define SPILLED_BYTES 512
+
+/* A short recursive function is a loop, and gains from making no frame for its base case. */
+#define SHORT_FUNCTION 600
 
 #define BASELINE_FEATURES "+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87"
 
@@ -68,8 +73,9 @@ static bool computes(const Function *function) {
 
 bool mixed_prefers_llvm(LLVMValueRef source, const Function *function) {
     const struct Frame *frame = &function->frame;
-    return frame->missed_tail_call || frame->locals + frame->spills > LARGE_FRAME ||
-           asks_for_care(source) || calls_itself(source) || computes(function);
+    return frame->missed_tail_call || frame->locals - frame->largest_local > SHAREABLE_BYTES ||
+           frame->spills > SPILLED_BYTES || asks_for_care(source) ||
+           (function->code.count < SHORT_FUNCTION && calls_itself(source)) || computes(function);
 }
 
 bool mixed_is_worthwhile(const Unit *unit) {
@@ -84,5 +90,6 @@ bool mixed_is_worthwhile(const Unit *unit) {
     if (ours == unit->jobs.count && !has_loops)
         return true;
     /* Any function of a small module may be the one that matters, and little time is at stake. */
-    return ours && size >= (size_t)unit->host->option_int(unit->host, "mix_from");
+    return ours &&
+           (unit->is_part || size >= (size_t)unit->host->option_int(unit->host, "mix_from"));
 }

@@ -233,6 +233,7 @@ MtlcStatus quick_run(const MtlcHost *host, MtlcModule *module, bool mixed) {
     Unit unit;
     unit_create(&unit, host, ir);
     unit.mixed = mixed;
+    unit.is_part = host->module_property(module, PROPERTY_PART) != NULL;
     if (!text_equals(LLVMGetDataLayoutStr(ir), DATA_LAYOUT))
         unit.refusal = "its data layout";
     Crew crew = {.unit = &unit};

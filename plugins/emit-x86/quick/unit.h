@@ -28,7 +28,7 @@ typedef struct {
     Pool pool;
     const char *refusal; /* why the whole module goes to LLVM */
     DebugLevel debug;
-    bool mixed, for_program, function_sections, data_sections, zeros_in_bss;
+    bool mixed, is_part, for_program, function_sections, data_sections, zeros_in_bss;
 
     Object object;
     uint32_t standard_sections[SECTION_KINDS], frames; /* 0 until they are needed */

@@ -18,6 +18,8 @@
 /* Set where `optnone` is known to be the user's wish: "source", or "reported" once they were told.
  */
 #define PROPERTY_OPTNONE "optnone"
+/* Set on the parts that `split` has cut from a module. */
+#define PROPERTY_PART "part"
 
 #define FOR_EACH_FUNCTION(function, module)                                                        \
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                           \

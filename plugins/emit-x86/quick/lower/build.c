@@ -56,6 +56,8 @@ Reg local_reserve(Lowering *l, uint64_t size, uint32_t alignment) {
     if (size > MAX_FRAME || offset + size > MAX_FRAME)
         refuse(l, "a stack frame of over 1 GiB");
     l->function.frame.locals = offset + (uint32_t)size;
+    if (size > l->function.frame.largest_local)
+        l->function.frame.largest_local = (uint32_t)size;
     return reg_add(l, (Register){.home = HOME_LOCAL, .bits = 64, .value = offset});
 }
 

@@ -90,32 +90,62 @@ static void coalesce(Allocator *allocator, Function *function) {
 }
 
 /* Stops early if all of `wanted` are busy. */
-static uint32_t busy_in(const Allocator *allocator, const Range *range, uint32_t wanted) {
+static uint32_t busy_in(const Timeline *busy, const Range *range, uint32_t wanted) {
     uint32_t mask = 0;
     for (uint32_t at = range->from; at <= range->to && (wanted & ~mask);) {
         uint32_t span = at / SPAN, end = (span + 1) * SPAN;
-        mask |= allocator->busy_throughout.items[span];
+        mask |= busy->throughout.items[span];
         if (at % SPAN == 0 && end <= range->to + 1) {
-            mask |= allocator->busy_somewhere.items[span];
+            mask |= busy->somewhere.items[span];
             at = end;
         }
         for (; at < end && at <= range->to; at++)
-            mask |= allocator->busy.items[at];
+            mask |= busy->at.items[at];
     }
     return mask;
 }
 
-static void occupy(Allocator *allocator, const Range *range, uint32_t bit) {
+static void occupy(Timeline *busy, const Range *range, uint32_t bit) {
     for (uint32_t at = range->from; at <= range->to;) {
         uint32_t span = at / SPAN, end = (span + 1) * SPAN;
-        allocator->busy_somewhere.items[span] |= bit;
+        busy->somewhere.items[span] |= bit;
         if (at % SPAN == 0 && end <= range->to + 1) {
-            allocator->busy_throughout.items[span] |= bit;
+            busy->throughout.items[span] |= bit;
             at = end;
         }
         for (; at < end && at <= range->to; at++)
-            allocator->busy.items[at] |= bit;
+            busy->at.items[at] |= bit;
     }
+}
+
+/* Memory for a value: a slot that is free for all of its life, if there is one. A range counts as
+ * one position longer, so that no instruction reads and writes one slot under two names. */
+static void spill(Allocator *allocator, Function *function, Register *reg) {
+    const Range *ranges = allocator->ranges.items;
+    uint32_t free_slots = reg->xmm || function->frame.returns_twice ? 0 : UINT32_MAX;
+    if (free_slots && !allocator->slot_count) {
+        RESET(allocator->slots.at, function->code.count + 1);
+        RESET(allocator->slots.somewhere, function->code.count / SPAN + 1);
+        RESET(allocator->slots.throughout, function->code.count / SPAN + 1);
+    }
+    for (uint32_t at = reg->ranges; at && free_slots; at = ranges[at].next)
+        free_slots &=
+            ~busy_in(&allocator->slots, &(Range){.from = ranges[at].from, .to = ranges[at].to + 1},
+                     free_slots);
+    if (!free_slots) {
+        register_spill(function, reg);
+        return;
+    }
+    uint32_t slot = (uint32_t)__builtin_ctz(free_slots);
+    for (uint32_t at = reg->ranges; at; at = ranges[at].next)
+        occupy(&allocator->slots, &(Range){.from = ranges[at].from, .to = ranges[at].to + 1},
+               1U << slot);
+    if (slot == allocator->slot_count) {
+        register_spill(function, reg);
+        allocator->slot_offsets[allocator->slot_count++] = (uint32_t)reg->value;
+    }
+    reg->home = HOME_SPILL;
+    reg->value = allocator->slot_offsets[slot];
 }
 
 /* The register of a hint, or of the hint's own hint where that has no home yet. */
@@ -150,7 +180,7 @@ static void assign(Allocator *allocator, Function *function, Register *reg, uint
     uint32_t available = usable & (reg->xmm ? XMM_MASK : ~XMM_MASK), crossed = 0;
     double saving = 0;
     for (uint32_t at = reg->ranges; at && available; at = ranges[at].next) {
-        available &= ~busy_in(allocator, &ranges[at], available);
+        available &= ~busy_in(&allocator->busy, &ranges[at], available);
         uint32_t first = calls_from[ranges[at].from], after = calls_from[ranges[at].to + 1];
         crossed += first - after;
         saving += 2 * (calls[first].cost - calls[after].cost);
@@ -158,7 +188,7 @@ static void assign(Allocator *allocator, Function *function, Register *reg, uint
 
     uint32_t allowed = cheapest(function, reg, available, crossed, saving);
     if (!allowed) {
-        register_spill(function, reg);
+        spill(allocator, function, reg);
         return;
     }
     /* A callee-saved register that is paid for is as good as any, if it saves a move. */
@@ -168,7 +198,7 @@ static void assign(Allocator *allocator, Function *function, Register *reg, uint
     bit = bit ? bit : allowed & -allowed;
     bool needs_saving = crossed && !(bit & CALLEE_SAVED);
     for (uint32_t at = reg->ranges; at; at = ranges[at].next) {
-        occupy(allocator, &ranges[at], bit);
+        occupy(&allocator->busy, &ranges[at], bit);
         for (uint32_t call = calls_from[ranges[at].from];
              needs_saving && call > calls_from[ranges[at].to + 1]; call--)
             function->code.items[calls[call].at].saved |= bit;
@@ -221,10 +251,11 @@ void registers_allocate(Allocator *allocator, Function *function) {
     if (merges)
         coalesce(allocator, function);
     order_registers(allocator, function);
-    RESET(allocator->busy_somewhere, function->code.count / SPAN + 1);
-    RESET(allocator->busy_throughout, function->code.count / SPAN + 1);
+    allocator->slot_count = 0;
+    RESET(allocator->busy.somewhere, function->code.count / SPAN + 1);
+    RESET(allocator->busy.throughout, function->code.count / SPAN + 1);
     for (size_t at = 0; at < function->code.count; at++)
-        allocator->busy_somewhere.items[at / SPAN] |= allocator->busy.items[at];
+        allocator->busy.somewhere.items[at / SPAN] |= allocator->busy.at.items[at];
 
     Register *regs = function->regs.items;
     uint32_t usable = ~(SCRATCH_MASK | BIT(RSP) | (function->frame.pointer ? BIT(RBP) : 0));
@@ -239,13 +270,15 @@ void registers_allocate(Allocator *allocator, Function *function) {
 
 void allocator_destroy(Allocator *allocator) {
     void *arrays[] = {
-        allocator->ranges.items,         allocator->busy.items,
-        allocator->calls_from.items,     allocator->calls.items,
-        allocator->copies.items,         allocator->first_predecessor.items,
-        allocator->predecessors.items,   allocator->stack.items,
-        allocator->last_range.items,     allocator->touched.items,
-        allocator->busy_somewhere.items, allocator->busy_throughout.items,
-        allocator->order.items,          allocator->priorities.items,
+        allocator->ranges.items,           allocator->busy.at.items,
+        allocator->calls_from.items,       allocator->calls.items,
+        allocator->copies.items,           allocator->first_predecessor.items,
+        allocator->predecessors.items,     allocator->stack.items,
+        allocator->last_range.items,       allocator->touched.items,
+        allocator->busy.somewhere.items,   allocator->busy.throughout.items,
+        allocator->slots.at.items,         allocator->slots.somewhere.items,
+        allocator->slots.throughout.items, allocator->order.items,
+        allocator->priorities.items,
     };
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);

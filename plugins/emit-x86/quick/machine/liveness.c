@@ -207,7 +207,7 @@ static void note_call(Sweep *sweep, uint32_t at) {
 static void sweep_block(Sweep *sweep, const Block *block) {
     Allocator *allocator = sweep->allocator;
     Register *regs = sweep->regs;
-    uint32_t *busy = allocator->busy.items, *calls_from = allocator->calls_from.items;
+    uint32_t *busy = allocator->busy.at.items, *calls_from = allocator->calls_from.items;
     bool flags_live = block->exit == EXIT_BRANCH;
     sweep->only_moves = block->exit == EXIT_JUMP;
     for (uint32_t at = block->end - 1; at > block->first; at--) {
@@ -334,7 +334,7 @@ void liveness_compute(Allocator *allocator, Function *function) {
     RESET(allocator->ranges, 1);
     RESERVE(allocator->ranges, 4 * length + 1);
     RESET(allocator->calls, 1);
-    RESERVE(allocator->busy, length);
+    RESERVE(allocator->busy.at, length);
     RESERVE(allocator->calls_from, length + 1);
     allocator->calls_from.items[length] = 0;
     allocator->copies.count = 0;

@@ -170,8 +170,8 @@ typedef struct {
 
     bool has_loops;
     struct Frame {
-        uint32_t locals, outgoing, spills; /* sizes */
-        uint32_t used, kept;               /* masks: all registers, and those kept across calls */
+        uint32_t locals, largest_local, outgoing, spills; /* sizes */
+        uint32_t used, kept; /* masks: all registers, and those kept across calls */
         bool pointer, dynamic, calls, returns_twice, catches, missed_tail_call;
     } frame;
 } Function;
@@ -197,16 +197,23 @@ typedef struct {
     float cost; /* more, if the copy is all that keeps its block from being skipped */
 } Copy;
 
+/* When each of 32 homes is in use, as masks. */
+typedef struct {
+    Numbers at;                    /* by position */
+    Numbers somewhere, throughout; /* by span of positions */
+} Timeline;
+
 /* Working memory, kept from one function to the next. Start it at {0}. */
 typedef struct {
     VEC(Range) ranges;
-    Numbers busy;        /* by position: the physical registers in use */
+    Timeline busy;  /* the physical registers */
+    Timeline slots; /* the spill slots that values share */
+    uint32_t slot_count, slot_offsets[32];
     Numbers calls_from;  /* by position: how many calls are there or later */
     VEC(CallSite) calls; /* the last first, after one of cost 0 */
     VEC(Copy) copies;
     Numbers first_predecessor, predecessors, stack, last_range;
     VEC(uint64_t) touched;
-    Numbers busy_somewhere, busy_throughout; /* by span of positions */
     Numbers order, priorities;
     int64_t effort; /* what may still be spent on steps that are not linear */
 } Allocator;

@@ -31,7 +31,7 @@ stages:
 
   # Inlining is over, so the parts need not see each other's functions.
   - use: split
-    with: {inline_size: 0}
+    with: {inline_size: 0, lone_size: 1500}
 
   - use: opt
     id: optimize

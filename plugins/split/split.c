@@ -1,8 +1,11 @@
 /* split: cuts a module into parts that can be optimized and compiled in parallel. The parts depend
  * on the module and the options alone. graph.h describes the steps. */
+#include "flags.h"
 #include "graph.h"
 
 #include <string.h>
+
+#define SETTING_ONE_SOURCE "one-source"
 
 #define FEW_PARTS 8
 /* Nobody asks for parts this small for the sake of speed. */
@@ -35,13 +38,27 @@ static size_t part_limit(const Graph *graph, size_t part_size) {
     return limit;
 }
 
+static MtlcStatus split_plan(const MtlcHost *host) {
+    size_t sources = 0;
+    for (const char *const *input = host->inputs(host); *input; input++)
+        sources += !path_is_linker_input(*input);
+    return sources == 1 ? host->settle(host, SETTING_ONE_SOURCE, "yes") : MTLC_OK;
+}
+
+/* A run's only module is cut sooner, since no other keeps the remaining threads busy. */
+static bool is_lone_and_large(const MtlcHost *host, const Graph *graph) {
+    size_t lone_size = (size_t)host->option_int(host, "lone_size");
+    return lone_size && graph->total_weight > lone_size && host->setting(host, SETTING_ONE_SOURCE);
+}
+
 static MtlcStatus split_run(const MtlcHost *host, MtlcModule *module) {
     size_t part_size = (size_t)host->option_int(host, "part_size");
     Graph graph;
     graph_build(&graph, host->module_data(module));
-    if (graph.total_weight > part_size) {
+    bool is_large = graph.total_weight > part_size;
+    if (is_large || is_lone_and_large(host, &graph)) {
         graph_choose_inlinable(&graph, (size_t)host->option_int(host, "inline_size"));
-        graph_partition(&graph, part_limit(&graph, part_size));
+        graph_partition(&graph, is_large ? part_limit(&graph, part_size) : graph.total_weight / 2);
     }
     if (graph.part_count > 1)
         graph_emit_parts(&graph, host, host->module_name(module), module_tag(host, module, &graph));
@@ -56,6 +73,11 @@ static const MtlcOption options[] = {
      .min = 1,
      .max = 1000000000,
      .help = "Cut a module with more instructions than this into parts of about this size."},
+    {.name = "lone_size",
+     .type = MTLC_OPTION_INT,
+     .max = 1000000000,
+     .help = "Unless 0, also cut a module of over this many instructions into a few parts if the "
+             "run has only one source."},
     {.name = "inline_size",
      .type = MTLC_OPTION_INT,
      .fallback = "80",
@@ -73,5 +95,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_out = "llvm",
     .options = options,
     .pure = true,
+    .plan = split_plan,
     .run = split_run,
 };

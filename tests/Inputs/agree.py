@@ -11,9 +11,11 @@ from pathlib import Path
 SHRED = [str(Path(__file__).with_name("shred.yaml"))]
 UNINLINED = [*SHRED, "--set", "inline_size=0", "--set", "level=O0"]
 SHRED_COFF = [*SHRED, "--set", f"emitter={Path(__file__).with_name('coff.yaml')}"]
+MIXED = [str(Path(__file__).with_name("mixed.yaml"))]
+QUICK = [["quick"], ["quick", "--set", "level=1"]]
 STATIC = ["--set", "static=true"]
 PIPELINES = {
-    "host": [["native"], ["clang-O2"], SHRED, UNINLINED, ["quick"], ["quick", "--set", "level=1"]],
+    "host": [["native"], ["clang-O2"], SHRED, UNINLINED, MIXED, *QUICK],
     "arm64": [["arm64"], [*SHRED, "--set", "emitter=emit-arm64", *STATIC]],
     "windows": [["windows"], [*SHRED_COFF, *STATIC]],
 }

@@ -1,4 +1,4 @@
-mtlc_support(mtlc-plain SOURCES link.c plain.c LIBRARIES mtlc-llvm)
+mtlc_support(mtlc-plain SOURCES link.c plain.c speak.c LIBRARIES mtlc-edit)
 
 # mtlc_models(FILE SOURCES model.c... [HEADERS file...]) compiles library models to one bitcode file,
 # and gives its path to the source FILE as MODELS_BITCODE. They are not optimized, so that they stay

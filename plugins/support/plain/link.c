@@ -1,14 +1,30 @@
 /* Links library models into a program. Only what the program needs comes along, and it is private,
  * so that the output can still be linked with the real library. */
-#include "plain.h"
+#include "speak.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
-#include <llvm-c/Target.h>
 #include <string.h>
 
 /* No call of these shows until exceptions are lowered. */
 static const char *const exception_hooks[] = {"__mtlc_catches", "__mtlc_uncaught", NULL};
+
+static void forget_processor(LLVMValueRef function) {
+    static const char *const keys[] = {"target-cpu", "target-features", "tune-cpu"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, keys[i],
+                                         strlen(keys[i]));
+}
+
+/* A model takes the place for a result as an ordinary parameter. It also has debug information, so
+ * its calls need a location. */
+static void fit_calls(Editor *editor, LLVMValueRef model) {
+    FOR_EACH_VALUE (call, edit_calls_of(editor, model)) {
+        if (!edit_attribute(model, 1, "sret"))
+            edit_remove_attributes(call, 1, "sret");
+        edit_before(editor, call);
+        LLVMInstructionSetDebugLoc(call, LLVMGetCurrentDebugLocation2(editor->builder));
+    }
+}
 
 /* Makes every model lazy, and returns the names of those that the program does not define. */
 static Strings offer_models(LLVMModuleRef ir, LLVMModuleRef models, Pool *pool) {
@@ -21,6 +37,8 @@ static Strings offer_models(LLVMModuleRef ir, LLVMModuleRef models, Pool *pool) 
         const char *name = ir_name(model);
         LLVMValueRef own = ir_find_global(ir, name, strlen(name));
         LLVMSetLinkage(model, LLVMLinkOnceAnyLinkage);
+        if (LLVMIsAFunction(model))
+            forget_processor(model);
         if (!own && list_contains(exception_hooks, name))
             own = LLVMAddFunction(ir, name, LLVMGlobalGetValueType(model));
         if (!own || LLVMIsDeclaration(own))
@@ -32,19 +50,26 @@ static Strings offer_models(LLVMModuleRef ir, LLVMModuleRef models, Pool *pool) 
 }
 
 bool plain_link_models(const MtlcHost *host, LLVMModuleRef ir, MtlcBytes bitcode) {
+    if (LLVMPointerSize(LLVMGetModuleDataLayout(ir)) != sizeof(uint64_t)) {
+        host->error(host, "the library models are for 64-bit targets, and %s is none",
+                    LLVMGetTarget(ir));
+        return false;
+    }
     LLVMModuleRef models = ir_parse(host, LLVMGetModuleContext(ir), bitcode, "library models");
     if (!models)
         return false;
+    /* A module with no layout would take the models'. */
     LLVMSetTarget(models, LLVMGetTarget(ir));
     LLVMSetDataLayout(models, LLVMGetDataLayoutStr(ir));
-    Pool pool = {0};
-    Strings names = offer_models(ir, models, &pool);
-    bool ok = !LLVMLinkModules2(ir, models);
-    for (size_t i = 0; ok && i < names.count; i++) {
+    Editor editor = editor_open(host, ir);
+    Strings names = offer_models(ir, models, &editor.pool);
+    editor.failed = LLVMLinkModules2(ir, models);
+    for (size_t i = 0; !editor.failed && i < names.count; i++) {
         LLVMValueRef model = ir_find_global(ir, names.items[i], strlen(names.items[i]));
         if (model && !list_contains(exception_hooks, names.items[i]))
             LLVMSetLinkage(model, LLVMInternalLinkage);
+        if (model && LLVMIsAFunction(model))
+            fit_calls(&editor, model);
     }
-    pool_destroy(&pool);
-    return ok;
+    return editor_close(&editor) == MTLC_OK;
 }

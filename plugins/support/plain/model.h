@@ -24,13 +24,26 @@ bool __VERIFIER_nondet_bool(void);
 
 /* Leaves for the nearest landing pad that wants `exception`, which is the pointer that it gets. */
 _Noreturn void __mtlc_unwind(void *exception);
-/* Whether some caller would catch the exception, for a language that then skips the cleanups. */
-bool __mtlc_has_handler(void *exception);
+/* Catches whatever the call just before it threw, or returns NULL. No branch may come between. */
+void *__mtlc_take_exception(void);
 
 /* For the language to define: whether a landing pad's clause, which is not null, takes it. */
 bool __mtlc_catches(void *exception, const void *clause);
 /* For the language to define: the exception has left main, a constructor or an exit handler. */
 _Noreturn void __mtlc_uncaught(void *exception);
+
+void *malloc(size_t size) __attribute__((nothrow));
+void free(void *memory) __attribute__((nothrow));
+_Noreturn void abort(void) __attribute__((nothrow));
+
+/* Memory that a model cannot go on without. To a verifier, abort ends a path and is no fault. */
+static inline void *__mtlc_allocate(size_t size) {
+    __mtlc_approximation("unsound", "memory does not run out");
+    void *memory = malloc(size);
+    if (!memory)
+        abort();
+    return memory;
+}
 
 // NOLINTEND(bugprone-reserved-identifier)
 

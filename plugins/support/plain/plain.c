@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-static const char *const stages[] = {"merge"};
+static const char *const stages[] = {"merge", "model-library", "lower-startup", "lower-exceptions",
+ "lower-operations"};
 
 bool plain_plan(const MtlcHost *host) {
     const char *externalize = host->option_bool(host, "externalize_std") ? "true" : "false";
@@ -35,14 +36,16 @@ static const struct {
     {"reach_error", PLAIN_ERROR},
 };
 
-PlainCall plain_function_kind(LLVMValueRef callee) {
-    if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee))
-        return PLAIN_ORDINARY;
-    const char *name = ir_name(callee);
+PlainCall plain_name_kind(const char *name) {
     for (size_t i = 0; i < COUNT_OF(special_calls); i++)
         if (text_equals(name, special_calls[i].name))
             return special_calls[i].kind;
     return text_starts_with(name, "__VERIFIER_nondet_") ? PLAIN_UNKNOWN : PLAIN_ORDINARY;
+}
+
+PlainCall plain_function_kind(LLVMValueRef callee) {
+    bool is_declared = LLVMIsAFunction(callee) && LLVMIsDeclaration(callee);
+    return is_declared ? plain_name_kind(ir_name(callee)) : PLAIN_ORDINARY;
 }
 
 const char *plain_text(LLVMValueRef pointer) {

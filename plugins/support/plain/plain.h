@@ -1,7 +1,7 @@
 /* Plain IR: the subset of LLVM IR that the emitters for verifiers start from, and the stages that
  * give it. It is valid IR for the module's own target, and it still runs.
  *
- *     merge -> model-library -> lower-exceptions -> lower-startup -> lower-operations
+ *     merge -> model-library -> lower-startup -> lower-exceptions -> lower-operations
  *
  * Gone: invoke, landingpad, resume, personalities, indirectbr, blockaddress, callbr, inline
  * assembly, frem, aliases, ifuncs, available_externally bodies, every `llvm.*` global (so no
@@ -16,7 +16,8 @@
  *
  * Intrinsics. Only llvm.memcpy, memmove, memset, va_start, va_copy, va_end, stacksave and
  * stackrestore are left. Debug records stay. Atomic instructions are left only in a program that
- * starts threads.
+ * starts threads. On x86-64, a variadic function that is only called directly takes a pointer to its
+ * extra arguments instead.
  *
  * Still there: phi, select, switch, freeze, fneg, every fcmp, unreachable, undef and poison,
  * bitcast between scalars, struct and array values, allocas of any size in any block, byval and
@@ -75,6 +76,8 @@ typedef enum {
 
 /* What a function is. Anything else, such as a pointer that is called, is PLAIN_ORDINARY. */
 PlainCall plain_function_kind(LLVMValueRef callee);
+/* The same, by the link name of a function that has no body. */
+PlainCall plain_name_kind(const char *name);
 /* The text of a constant string, which lasts as long as its global. NULL if it is none. */
 const char *plain_text(LLVMValueRef pointer);
 

@@ -1,0 +1,1 @@
+mtlc_plugin(model-library SOURCES conventions.c model_library.c LIBRARIES mtlc-plain)

@@ -8,6 +8,7 @@
 #include "flags.h"
 #include "target.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 /* By prefix. */
@@ -66,8 +67,15 @@ static bool is_cxx(const MtlcHost *host, const char *path) {
 /* The source is read as at -O0. The level is -O1 because -O0 forbids inlining, and drops the bodies
  * that headers offer for a library's functions. */
 #define SOURCE_LIKE_FLAGS                                                                          \
-    "-O1 -U__OPTIMIZE__ -D__NO_INLINE__ -fno-strict-aliasing -Xclang=-disable-lifetime-markers "   \
+    "-O1 -U__OPTIMIZE__ -D__NO_INLINE__ -Xclang=-disable-lifetime-markers "                        \
     "-g -fstandalone-debug -fno-discard-value-names"
+
+static const char *source_like_headers(Pool *pool) {
+    Dl_info self = {.dli_fname = ""};
+    dladdr((const void *)source_like_headers, &self);
+    return pool_printf(pool, "-isystem%s/../../../share/mtlc/source-like",
+                       path_directory(pool, self.dli_fname));
+}
 
 /* The `clang -cc1` command for a file, or NULL after an error. */
 static const char **compile_command(const MtlcHost *host, Pool *pool, const char *path,
@@ -84,6 +92,8 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
         level = host->setting(host, SETTING_SOURCE_LIKE) ? SOURCE_LIKE_FLAGS : "-O2";
     for (const char **flag = pool_split(pool, level, " "); *flag; flag++)
         VEC_PUSH(words, *flag);
+    if (host->setting(host, SETTING_SOURCE_LIKE) && is_cxx(host, path))
+        VEC_PUSH(words, source_like_headers(pool));
     if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
         VEC_PUSH(words, "-fPIC");
     /* Asking for remarks makes clang track source lines, without adding debug information. */

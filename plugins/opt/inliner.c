@@ -18,6 +18,7 @@
 #define MAX_DEPTH 8
 #define MAX_ROUNDS 4
 /* In instructions. */
+#define TINY_FUNCTION 12
 #define LARGE_FUNCTION 300
 #define HUGE_FUNCTION 3000
 
@@ -36,12 +37,13 @@ typedef struct {
     Map states; /* by function */
     Map leaves; /* by function */
     Map uses;   /* by function, from before any inlining */
+    Map layers; /* by function: how deep the bodies that were inlined into it nest */
 } Inliner;
 
 typedef struct {
     Inliner *inliner;
     LLVMValueRef function;
-    size_t size, indirect_calls;
+    size_t size, indirect_calls, layers;
     bool recursive;
     VEC(Site) sites;
 } Caller;
@@ -124,6 +126,11 @@ static int threshold_of(const Caller *caller, const Site *site, LLVMValueRef cal
 
 static void visit(Inliner *inliner, LLVMValueRef function);
 
+static size_t layers_of(const Inliner *inliner, LLVMValueRef function) {
+    size_t layers = map_get(&inliner->layers, function);
+    return layers == MAP_ABSENT ? 0 : layers;
+}
+
 static const char *refusal(const Caller *caller, const Site *site, LLVMValueRef callee,
                            size_t size) {
     if (callee == caller->function)
@@ -134,8 +141,12 @@ static const char *refusal(const Caller *caller, const Site *site, LLVMValueRef 
         return "inlining is nested too deep";
     /* LLVM would inline a private function into its only caller whatever their sizes. That gains
      * nothing here, and makes a function that is slow to compile and that one thread must take. */
-    if (size > LARGE_FUNCTION && caller->size > HUGE_FUNCTION && site->heat != HEAT_HOT)
-        return "both functions are large";
+    if (size > TINY_FUNCTION &&
+        caller->size > (size_t)(site->heat == HEAT_HOT ? 8 : 1) * HUGE_FUNCTION)
+        return "the caller is too large";
+    /* In a long chain of calls, each link would simplify all the links below it again. */
+    if (size > LARGE_FUNCTION && layers_of(caller->inliner, callee) > MAX_DEPTH)
+        return "the callee is large, and inlining is nested too deep";
     return NULL;
 }
 
@@ -158,6 +169,8 @@ static void consider(Caller *caller, Site site) {
     if (!shim_inline(inliner->tools, site.call, threshold, &cost, on_copied_call, caller))
         return;
     caller->indirect_calls += count_indirect_calls(callee);
+    if (layers_of(inliner, callee) >= caller->layers)
+        caller->layers = layers_of(inliner, callee) + 1;
     caller->size += size > LARGE_FUNCTION ? function_size(callee, HUGE_FUNCTION) : size;
 
     /* The copied calls share what is left of the threshold, as if they had been inlined first.
@@ -191,6 +204,7 @@ static void visit(Inliner *inliner, LLVMValueRef function) {
     }
     free(caller.sites.items);
     map_put(&inliner->states, function, VISITED);
+    map_put(&inliner->layers, function, caller.layers);
 }
 
 void inliner_run(LLVMModuleRef module, const InlinerLimits *limits, InlinerTools *tools) {
@@ -207,6 +221,7 @@ void inliner_run(LLVMModuleRef module, const InlinerLimits *limits, InlinerTools
     free(inliner.states.slots);
     free(inliner.leaves.slots);
     free(inliner.uses.slots);
+    free(inliner.layers.slots);
     free(functions.items);
 }
 

@@ -84,9 +84,9 @@ bool graph_create(Graph *graph, LLVMValueRef function) {
     FOR_EACH_BLOCK (block, function) {
         if (!shim_is_reachable(graph->analysis, block))
             return false;
-        FOR_EACH_USE(use, LLVMBasicBlockAsValue(block))
-        if (LLVMIsABlockAddress(LLVMGetUser(use)))
-            return false;
+        FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
+            if (LLVMIsABlockAddress(LLVMGetUser(use)))
+                return false;
         graph->has_loops |= shim_loop_depth(graph->analysis, block) > 0;
         FOR_EACH_INSTRUCTION (instruction, block) {
             if (is_unusual(instruction) || graph->nodes.count == MAX_INSTRUCTIONS)

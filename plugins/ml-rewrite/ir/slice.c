@@ -227,7 +227,7 @@ static void find_alive(Slice *slice) {
     FOR_EACH_ITEM (i, slice_usable(slice) & ~NODE(expr->source)) {
         if (expr->nodes[i].op == OP_INPUT)
             continue;
-        FOR_EACH_USE(use, slice->values[i]) {
+        FOR_EACH_USE (use, slice->values[i]) {
             LLVMValueRef user = LLVMGetUser(use);
             /* An operation with overflow is in the slice through its results. */
             if (LLVMGetTypeKind(LLVMTypeOf(user)) == LLVMStructTypeKind && intrinsic_of(user) &&
@@ -295,7 +295,7 @@ void slice_enrich(Slice *slice, const Graph *graph) {
         unsigned seen = 0;
         if (!slice->values[i] || LLVMIsConstant(slice->values[i]))
             continue;
-        FOR_EACH_USE(use, slice->values[i]) {
+        FOR_EACH_USE (use, slice->values[i]) {
             if (seen++ == MAX_USES_SEEN || added == MAX_NEIGHBOURS)
                 break;
             if (is_neighbour(&cutter, LLVMGetUser(use)))

@@ -29,7 +29,7 @@ static bool is_scale(LLVMValueRef address) {
 /* Counts what is computed from the counter, and could so get a counter of its own. */
 static void weigh_users(Proposal *proposal, LLVMValueRef value, LLVMValueRef step, unsigned depth,
                         unsigned *seen) {
-    FOR_EACH_USE(use, value) {
+    FOR_EACH_USE (use, value) {
         LLVMValueRef user = LLVMGetUser(use);
         LLVMOpcode opcode = opcode_of(user);
         if (++*seen > MAX_USERS_SEEN)

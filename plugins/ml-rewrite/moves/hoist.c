@@ -228,7 +228,7 @@ static void propose_recompute(Proposals *proposals, LLVMValueRef address, LLVMVa
     Proposal proposal = {KIND_RECOMPUTE, address,
                          .value = base,  .offset = offset,
                          .estimate = 2,  .detail = 2 * is_near(offset) + !LLVMIsAArgument(base)};
-    FOR_EACH_USE(use, address) {
+    FOR_EACH_USE (use, address) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMGetInstructionParent(user) == LLVMGetInstructionParent(address) ||
             !ir_is_call(user))

@@ -76,7 +76,7 @@ typedef struct {
 
 static Uses uses_of(const Graph *graph, LLVMValueRef value, size_t position) {
     Uses uses = {.last = position};
-    FOR_EACH_USE(use, value) {
+    FOR_EACH_USE (use, value) {
         LLVMValueRef user = LLVMGetUser(use);
         size_t number = map_get(&graph->numbers, user);
         uses.count++;

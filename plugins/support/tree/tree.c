@@ -169,3 +169,9 @@ const char *tree_string(const TreeExpr *pointer) {
         pointer = pointer->operands[0];
     return pointer->op == TREE_STRING ? pointer->bytes : NULL;
 }
+
+TreeExpr *tree_without_casts(TreeExpr *expr) {
+    while (expr->op == TREE_CAST)
+        expr = expr->operands[0];
+    return expr;
+}

@@ -242,7 +242,6 @@ struct TreeSymbol {
     bool is_static, is_weak, is_thread_local;
     bool never_returns, returns_twice;
     const char *section; /* or NULL */
-    TreeSymbol *alias;   /* always NULL */
 
     TreeExpr *value; /* a global variable's initialiser; NULL means zero */
 
@@ -298,5 +297,27 @@ bool tree_has_effects(const TreeExpr *expr);
 const TreeSymbol *tree_callee(const TreeExpr *call);
 /* The text that a pointer to the start of a STRING points to, through any casts; or NULL. */
 const char *tree_string(const TreeExpr *pointer);
+
+/* The first operand from the top that is no cast. */
+TreeExpr *tree_without_casts(TreeExpr *expr);
+
+/* ---- Saving and printing -------------------------------------------------------------------- */
+
+void tree_save(const TreeProgram *program, Buffer *bytes);
+/* NULL if the bytes are damaged. */
+TreeProgram *tree_load(MtlcBytes bytes);
+
+/* The lines, counted from 1, that a statement became; or a function, if `statement` is NULL. */
+typedef struct {
+    const TreeSymbol *function;
+    const TreeStmt *statement;
+    size_t first_line, last_line;
+} TreeSpan;
+typedef VEC(TreeSpan) TreeSpans;
+
+/* Adds the program as C. `spans` may be NULL. */
+void tree_print(const TreeProgram *program, Buffer *text, TreeSpans *spans);
+/* The words that printed C gives a meaning of its own, so that no name may be one. */
+extern const char tree_reserved_words[];
 
 #endif

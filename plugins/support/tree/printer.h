@@ -1,0 +1,65 @@
+/* What the files that print a tree as C share. Functions are printed first, and whatever they turn
+ * out to need (records, typedefs, headers) is put in front of them afterwards. */
+#ifndef MTLC_TREE_PRINTER_H
+#define MTLC_TREE_PRINTER_H
+
+#include "tree.h"
+
+#include <string.h>
+
+typedef struct {
+    const TreeProgram *program;
+    Buffer *out;
+    Buffer tags, definitions; /* `struct s;`, and then typedefs and records in a valid order */
+    uint8_t *type_states;     /* by type */
+    uint8_t *symbol_states;   /* by symbol */
+    Map typedefs;             /* from a type and its qualifiers to an index in `typedef_names` */
+    Strings typedef_names;
+    Map taken; /* names that a typedef may not have */
+    Pool pool;
+    bool needs_assert, needs_check, needs_stdarg, needs_may_alias;
+
+    VEC(const TreeSymbol *) mentioned; /* globals, as they are first printed */
+    const TreeSymbol *function;
+    int indent;
+    TreeSpans *spans;
+    size_t counted_bytes, counted_lines;
+} Printer;
+
+enum { SYMBOL_MENTIONED = 1, SYMBOL_DECLARED = 2 };
+
+static inline void put(Printer *p, const char *text) {
+    buffer_add(p->out, text, strlen(text));
+}
+
+/* print_type.c */
+/* `name` may be "", for a cast. */
+void put_declaration(Printer *p, const TreeType *type, uint32_t qualifiers, const char *name);
+void put_prototype(Printer *p, const TreeSymbol *function);
+void need_definition(Printer *p, const TreeType *type);
+void note_taken_name(Printer *p, const char *name);
+
+/* print_literal.c */
+typedef enum { STYLE_PLAIN, STYLE_CHARACTER, STYLE_MASK } NumberStyle;
+/* An integer with the suffix of `type`, which is int or wider. */
+void put_integer(Printer *p, __int128 value, const TreeType *type, NumberStyle style);
+void put_float(Printer *p, const TreeExpr *number);
+void put_string(Printer *p, const char *bytes, size_t size);
+void put_comment(Printer *p, const char *text);
+
+/* print_expr.c */
+void put_effect(Printer *p, const TreeExpr *expr);
+void put_condition(Printer *p, const TreeExpr *expr, bool before_and);
+/* Where C converts the value to its type unasked, as in an assignment. */
+void put_converted(Printer *p, const TreeExpr *expr);
+void put_promoted(Printer *p, const TreeExpr *expr);
+void put_initializer(Printer *p, const TreeExpr *expr);
+/* How a constant that is compared with `expr` reads best. */
+NumberStyle style_beside(const TreeExpr *expr);
+
+/* print_stmt.c */
+void put_line_start(Printer *p);
+void put_function(Printer *p, const TreeSymbol *function);
+void put_variable(Printer *p, const TreeSymbol *variable);
+
+#endif

@@ -6,6 +6,7 @@ size, and then every output is checked.
 
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +16,10 @@ from overview.inputs import SCALES
 from overview.rivals import Job
 from overview.rows import STEPS_ONLY, TABLES, Row
 
-# For each of --repeats: how long a race may go on after its first round.
-SECONDS = {"tiny": 0.5, "usual": 1.2, "large": 2.8}
+# For each of --repeats, the time for all rows. Each takes an equal part of what is left, and
+# shares it among its sizes. Every race gets at least one round.
+SECONDS = 130
+SHARES = {"tiny": 0.15, "usual": 0.25, "large": 0.6}
 HEADER = ["Pipeline", "Input", "Through", "Peer", "Tiny", "Usual", "Large", "Growth", "Peak MiB"]
 LEGEND = """\
 A cell has mtlc's milliseconds with `-j {jobs}`, and how many times faster that is than the fastest
@@ -33,7 +36,7 @@ def check_coverage(bench: Bench) -> None:
             raise CommandError(f"the pipeline '{path.stem}' has no row in bench/overview/rows.py")
 
 
-def measure(bench: Bench, row: Row, size: str, folder: Path) -> Costs:
+def measure(bench: Bench, row: Row, size: str, folder: Path, seconds: float) -> Costs:
     """A peer that is not installed is left out."""
     made = row.make(folder, SCALES[size])
     commands: dict[str, Command] = {}
@@ -54,7 +57,7 @@ def measure(bench: Bench, row: Row, size: str, folder: Path) -> Costs:
             bench.once(commands[name])
         if name in row.interfaces or not row.peers_differ:
             outputs[name] = output
-    costs = bench.race(commands, 1, SECONDS[size] * bench.repeats)
+    costs = bench.race(commands, 1, seconds)
     for name in {path.read_bytes(): name for name, path in outputs.items()}.values():
         if not row.check(bench, made, outputs[name]):
             raise CommandError(f"{row.pipeline}: {name} is wrong on the {size} {row.input}")
@@ -96,15 +99,17 @@ def is_wanted(bench: Bench, row: Row) -> bool:
 def run(bench: Bench) -> None:
     check_coverage(bench)
     tables = {title: [row for row in TABLES[title] if is_wanted(bench, row)] for title in TABLES}
-    if any(tables.values()):
-        print(LEGEND.format(jobs=bench.jobs))
+    left = sum(map(len, tables.values()))
+    end = time.monotonic() + SECONDS * bench.repeats * left / sum(map(len, TABLES.values()))
+    print(LEGEND.format(jobs=bench.jobs) if left else "No row of the overview has that name.")
     for title, rows in tables.items():
         lines: list[list[str]] = []
         for row in rows:
-            costs = {}
-            for size in SCALES:
+            seconds, costs = (end - time.monotonic()) / left, {}
+            for size, share in SHARES.items():
                 with tempfile.TemporaryDirectory(dir=bench.work) as folder:
-                    costs[size] = measure(bench, row, size, Path(folder))
+                    costs[size] = measure(bench, row, size, Path(folder), share * seconds)
             lines += lines_of(row, costs)
+            left -= 1
         if lines:
             print_table(title, HEADER, lines, labels=4)

@@ -164,7 +164,7 @@ TOOLS = [
     Row("tac-stats", "TAC", TAC, RUN_AND_API, {}, checks.counts_statements, ".json"),
 ]
 SHAPES = {
-    "one long function": inputs.one_function(200),
+    "one long function": inputs.one_function(120),
     "tiny functions": inputs.tiny_functions(300),
     "a long initializer": inputs.table(20_000),
 }

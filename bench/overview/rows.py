@@ -100,6 +100,13 @@ LANGUAGES = [
         RUN_AND_API,
         {"mlir-opt, clang -O2": rivals.mlir_tools},
     ),
+    Row(
+        "native",
+        "Ada",
+        inputs.functions(dialects.ADA, 15),
+        RUN_AND_API,
+        {"gnatmake -O2": tool("gnatmake -q -f -O2 IN -o OUT")},
+    ),
     Row("native", "ClangIR", inputs.functions(dialects.CIR, 30), RUN_AND_API),
     Row("native", "TAC", inputs.functions(dialects.TAC, 10), RUN_AND_API, check=checks.prints_json),
     Row("", "Pebble, level 0", PEBBLE, BUILDER, compilers("-O0", "TWIN"), params=["-O0"]),

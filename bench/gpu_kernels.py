@@ -84,7 +84,7 @@ BUILT = ["saxpy", "reduce", "histogram", "collatz", "options"]
 
 
 def read_launch(source: Path) -> list[str]:
-    """The arguments for mtlc-launch, from the two comments that a kernel in a subfolder starts with."""
+    """The arguments for mtlc-launch, from the two comments at the top of a kernel's file."""
     args, launch = (line.split(": ", 1)[1] for line in source.read_text().splitlines()[:2])
     return [*(f"args={arg}" for arg in args.split("; ")), *launch.split("; ")]
 

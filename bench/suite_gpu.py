@@ -9,17 +9,14 @@ import subprocess
 from pathlib import Path
 
 from gpu_kernels import BUILT, KERNELS, SOURCES, Kernel, assemble, best_times, build_reference
-from harness import Bench, Command, Word, geometric_mean, print_table
+from harness import ROOT, Bench, Command, Word, geometric_mean, print_table
 
-ROOT = Path(__file__).resolve().parent.parent
 ARCHS = ("sm_80", "sm_90")
 
 
 def build_with_builder(bench: Bench) -> None:
     """Leaves built.ptx and built.spv in the work folder."""
-    program, library = bench.work / "built", bench.build / "lib"
-    words: list[Word] = ["cc", f"-I{ROOT}/framework/include", SOURCES / "built.c", "-o", program]
-    subprocess.run([*words, f"-L{library}", f"-Wl,-rpath,{library}", "-lmtlc"], check=True)
+    program = bench.api_client(SOURCES / "built.c")
     subprocess.run([program, "2", f"{program}.ptx", f"{program}.spv"], check=True)
 
 

@@ -192,7 +192,8 @@ static const MtlcOption options[] = {
      .type = MTLC_OPTION_CHOICE,
      .choices = "6.0 6.1 6.2 6.3 6.4 6.5 7.0 7.1 7.2 7.3 7.4 7.5 7.6 7.7 7.8 8.0 8.1 8.2 8.3 8.4 "
                 "8.5 8.6 8.7 8.8 9.0",
-     .help = "The default is 8.0, or the first version that knows 'arch' if that is later."},
+     .help = "A driver loads no PTX newer than itself. The default is 8.0, which came with CUDA "
+             "12.0, or the first version that knows 'arch' if that is later."},
     {.name = "format",
      .type = MTLC_OPTION_CHOICE,
      .choices = "auto ptx cubin",
@@ -201,7 +202,7 @@ static const MtlcOption options[] = {
     {.name = "tune",
      .type = MTLC_OPTION_BOOL,
      .fallback = "true",
-     .help = "Unroll inner loops and copy 16 bytes at a time, as nvcc does."},
+     .help = "Unroll loops and copy 16 bytes at a time, as nvcc does."},
     {0},
 };
 

@@ -1,33 +1,33 @@
-/* Two places where LLVM's PTX would do more work than nvcc's: it copies a float4 in halves, and it
- * unrolls less, so that fewer loads are in flight at once. */
+/* Where LLVM's PTX would do more work than nvcc's: it copies a float4 in pieces, and it unrolls
+ * less, so that fewer loads are in flight at once. ptxas unrolls further, but only a loop that is
+ * not marked as done and that ends in one conditional jump back. */
 #include "gpu_shim.h"
 #include "ptx.h"
 
 #define VECTOR_BYTES 16
 #define MAX_COPY_BYTES 64
-#define MAX_WHOLLY_UNROLLED 1500 /* instructions */
-#define MAX_UNROLLED_BODY 100
 #define UNROLL_COUNT 4
+/* In instructions. Without loads to overlap, unrolling saves only the loop's own few. */
+#define MAX_WHOLLY_UNROLLED 1500
+#define MAX_BODY_WITH_LOADS 100
+#define MAX_BODY_WITHOUT 40
 
 static int unroll_count(const ShimLoop *loop) {
+    if (loop->trips > 1 && loop->trips <= MAX_WHOLLY_UNROLLED / loop->size)
+        return (int)loop->trips;
     if (!loop->is_innermost || loop->is_convergent || !loop->is_countable || loop->trips == 1)
         return UNROLL_AS_IT_IS;
-    if (loop->trips && loop->trips <= MAX_WHOLLY_UNROLLED / loop->size)
-        return (int)loop->trips;
-    return loop->size <= MAX_UNROLLED_BODY ? UNROLL_COUNT : UNROLL_AS_IT_IS;
-}
-
-static bool is_vector_aligned(LLVMValueRef call, unsigned argument) {
-    LLVMAttributeRef alignment =
-        LLVMGetCallSiteEnumAttribute(call, argument + 1, ir_attribute_kind("align"));
-    return alignment && LLVMGetEnumAttributeValue(alignment) >= VECTOR_BYTES;
+    unsigned limit = loop->reads_memory ? MAX_BODY_WITH_LOADS : MAX_BODY_WITHOUT;
+    return loop->size <= limit ? UNROLL_COUNT : UNROLL_AS_IT_IS;
 }
 
 static void copy_as_vectors(LLVMBuilderRef builder, LLVMValueRef call) {
     LLVMValueRef length = LLVMIsAConstantInt(LLVMGetOperand(call, 2));
     unsigned long long bytes = length ? LLVMConstIntGetZExtValue(length) : 0;
-    if (!bytes || bytes % VECTOR_BYTES || bytes > MAX_COPY_BYTES || !is_vector_aligned(call, 0) ||
-        !is_vector_aligned(call, 1) || !LLVMIsNull(LLVMGetOperand(call, 3)))
+    unsigned alignments[] = {gpu_argument_alignment(call, 0), gpu_argument_alignment(call, 1)};
+    if (!bytes || bytes % VECTOR_BYTES || bytes > MAX_COPY_BYTES ||
+        (alignments[0] < VECTOR_BYTES && alignments[1] < VECTOR_BYTES) ||
+        !LLVMIsNull(LLVMGetOperand(call, 3)))
         return;
     LLVMTypeRef word = LLVMInt32TypeInContext(LLVMGetValueContext(call));
     LLVMTypeRef vector = LLVMVectorType(word, VECTOR_BYTES / sizeof(uint32_t));
@@ -36,25 +36,57 @@ static void copy_as_vectors(LLVMBuilderRef builder, LLVMValueRef call) {
         LLVMValueRef index = LLVMConstInt(word, i, false);
         LLVMValueRef from = LLVMBuildGEP2(builder, vector, LLVMGetOperand(call, 1), &index, 1, "");
         LLVMValueRef to = LLVMBuildGEP2(builder, vector, LLVMGetOperand(call, 0), &index, 1, "");
-        LLVMBuildStore(builder, LLVMBuildLoad2(builder, vector, from, ""), to);
+        LLVMValueRef load = LLVMBuildLoad2(builder, vector, from, "");
+        LLVMValueRef accesses[] = {LLVMBuildStore(builder, load, to), load};
+        for (size_t side = 0; side < COUNT_OF(accesses); side++)
+            if (alignments[side] < VECTOR_BYTES)
+                LLVMSetAlignment(accesses[side], alignments[side]);
     }
     LLVMInstructionEraseFromParent(call);
+}
+
+static bool is_in_loop_of_one_block(LLVMValueRef instruction) {
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+        if (LLVMGetSuccessor(end, i) == block)
+            return true;
+    return false;
+}
+
+/* LLVM splits no loop with a convergent call, since lanes could end up in different parts. But if
+ * every round has a matrix instruction, all lanes make as many rounds. */
+static void mark_matrix_calls(LLVMModuleRef ir, bool for_unrolling) {
+    Values all = gpu_instructions(ir);
+    for (size_t i = 0; i < all.count; i++)
+        if (cuda_is_matrix_call(all.items[i]))
+            gpu_mark_call(all.items[i], "convergent",
+                          !for_unrolling || !is_in_loop_of_one_block(all.items[i]));
+    free(all.items);
+}
+
+static bool unroll(const MtlcHost *host, LLVMModuleRef ir) {
+    mark_matrix_calls(ir, true);
+    bool needed = shim_mark_loops(ir, unroll_count);
+    bool ok = !needed || target_run_passes(host, ir, "function(loop-unroll<O3;no-peeling>)");
+    mark_matrix_calls(ir, false);
+    return ok &&
+           (!needed || target_run_passes(
+                           host, ir, "function(sroa,instcombine<no-verify-fixpoint>,simplifycfg)"));
 }
 
 bool ptx_tune(const MtlcHost *host, LLVMModuleRef ir) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(ir));
     Values all = gpu_instructions(ir);
-    for (size_t i = 0; i < all.count; i++) {
-        LLVMValueRef callee = ir_callee(all.items[i]);
-        if (callee && text_starts_with(ir_name(callee), "llvm.memcpy.p"))
+    for (size_t i = 0; i < all.count; i++)
+        if (LLVMIsAMemCpyInst(all.items[i]))
             copy_as_vectors(builder, all.items[i]);
-    }
     free(all.items);
     LLVMDisposeBuilder(builder);
-    if (!shim_mark_loops(ir, unroll_count))
-        return true;
-    return target_run_passes(
-        host, ir,
-        "function(loop-unroll<O3;no-peeling>,sroa,instcombine<no-verify-fixpoint>,"
-        "simplifycfg)");
+    if (!unroll(host, ir))
+        return false;
+    FOR_EACH_FUNCTION (function, ir)
+        if (!LLVMIsDeclaration(function))
+            shim_repeat_on_true(function);
+    return true;
 }

@@ -77,7 +77,7 @@ static void add_cuda(const MtlcHost *host, Pool *pool, Dialect dialect, Strings 
     const char *toolkit = cuda_toolkit(host, pool);
     add_words(pool, words,
               "--target=" LLVM_DEFAULT_TARGET_TRIPLE " --cuda-device-only -emit-llvm -nocudalib "
-              "-fuse-cuid=none -Wno-unknown-cuda-version");
+              "-fuse-cuid=none -Wno-unknown-cuda-version " CUDA_CLANG_FLAG);
     /* For a toolkit newer than itself, clang would take <<<>>> for a call that CUDA 10 removed. */
     if (dialect == DIALECT_CUDA_TOOLKIT)
         add_words(pool, words,

@@ -6,7 +6,7 @@
 #include "device.h"
 #include "driver.h"
 #include "flags.h"
-#include "target.h"
+#include "gpu.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -187,6 +187,8 @@ static LLVMModuleRef compile(const MtlcHost *host, const char *path, Dialect dia
     LLVMContextRef context = ir_context_create(host);
     /* The errors of a first try are dropped, since the second finds them again if they are real. */
     LLVMModuleRef ir = command ? shim_compile(host, command + 2, context, has_fallback) : NULL;
+    if (ir && dialect > DIALECT_OPENCL)
+        cuda_follow_nvcc(ir);
     const char *rules = ir ? command_value(command, "-dependency-file") : "";
     if (text_equals(rules, "-"))
         host->impure(host);

@@ -53,7 +53,7 @@ static const char *device_text(Pool *pool, cl_device_id device, cl_device_info w
 static const char *opencl_open(Spec *spec) {
     cl.library = dlopen("libOpenCL.so.1", RTLD_NOW);
     if (!cl.library)
-        launch_fail("OpenCL is not installed: %s", dlerror());
+        launch_fail("OpenCL is not installed (Debian has it as ocl-icd-libopencl1): %s", dlerror());
     cl_platform_id platforms[MAX_LISTED];
     cl_device_id devices[MAX_LISTED];
     cl_uint platform_count = 0;

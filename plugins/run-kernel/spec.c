@@ -13,7 +13,8 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 const MtlcOption spec_options[] = {
-    {.name = "kernel", .help = "The kernel's name. It may be left out if there is only one."},
+    {.name = "kernel",
+     .help = "The kernel's name or C++ symbol. It may be left out if there is only one."},
     {.name = "device",
      .help = "The device's number, or part of its name. The default is the first."},
     {.name = "files", .type = MTLC_OPTION_PATHS, .help = "Files that file(NAME) may refer to."},
@@ -33,8 +34,10 @@ const MtlcOption spec_options[] = {
      .type = MTLC_OPTION_PATH,
      .help = "A .cl, .spv, .ptx or .cubin file whose kernel is to agree, and is timed in turn."},
     {.name = "tolerance",
-     .help = "The relative error allowed in floats. The default is 1e-4, or 1e-10 for double."},
-    {.name = "repeats", .help = "How many launches to time. The default is 10."},
+     .help = "The relative error allowed in floats. The default is 1e-4, or 1e-2 for half and "
+             "1e-10 for double."},
+    {.name = "repeats",
+     .help = "How many launches to time, by the device's clock. The default is 10."},
     {.name = "show", .type = MTLC_OPTION_LIST, .help = "Buffers to print afterwards."},
     {0},
 };

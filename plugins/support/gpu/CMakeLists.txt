@@ -1,5 +1,5 @@
 mtlc_support(mtlc-gpu
-  SOURCES atomics.c check.c entries.c gpu_shim.cpp indices.c libraries.c loops_shim.cpp lower.c math.c place.c
+  SOURCES atomics.c check.c entries.c gpu_shim.cpp indices.c libraries.c loops_shim.cpp lower.c math.c nvcc.c place.c
           printf.c spaces.c steer.c toolkit.c variables.c
   LIBRARIES mtlc-llvm)
 

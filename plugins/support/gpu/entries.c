@@ -123,9 +123,7 @@ static void wrap(Lowering *lowering, LLVMValueRef body) {
     LLVMValueRef call =
         LLVMBuildCall2(lowering->builder, LLVMGlobalGetValueType(body), body, args, count, "");
     LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(body));
-    LLVMAddCallSiteAttribute(
-        call, LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(lowering->context, ir_attribute_kind("alwaysinline"), 0));
+    gpu_mark_call(call, "alwaysinline", true);
     LLVMBuildRetVoid(lowering->builder);
 }
 

@@ -61,10 +61,18 @@ LLVMValueRef gpu_call_intrinsic(LLVMBuilderRef builder, const char *name, LLVMVa
  */
 LLVMValueRef gpu_call_opencl(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,
                              LLVMValueRef *args, unsigned count);
+/* What a call promises of a pointer that it passes. */
+unsigned gpu_argument_alignment(LLVMValueRef call, unsigned argument);
+void gpu_mark_call(LLVMValueRef call, const char *attribute, bool present);
 /* Has the builder insert before an instruction, with its source line. */
 void gpu_build_before(LLVMBuilderRef builder, LLVMValueRef instruction);
 /* Gives an instruction's uses to `value`, if it has any, and erases it. */
 void gpu_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+/* Gives nvcc's meaning to CUDA code that is fresh from clang, which must have had this flag. */
+void cuda_follow_nvcc(LLVMModuleRef ir);
+#define CUDA_CLANG_FLAG "-Xclang=-new-struct-path-tbaa"
+bool cuda_is_matrix_call(LLVMValueRef instruction);
 
 /* Whether there is a file, which the cache is told. */
 bool gpu_file_exists(const MtlcHost *host, const char *path);

@@ -13,11 +13,12 @@ void shim_retype(LLVMValueRef value, LLVMTypeRef type);
 /* Turns each constant expression that an instruction uses into instructions. */
 void shim_expand_constants(LLVMModuleRef module);
 typedef struct {
-    unsigned size;     /* in instructions */
+    unsigned size;     /* in instructions, once the loops inside it are unrolled */
     unsigned trips;    /* 0 unless constant */
     bool is_countable; /* before it starts */
     bool is_innermost;
     bool is_convergent; /* with a barrier or a shuffle in it */
+    bool reads_memory;
 } ShimLoop;
 
 enum { UNROLL_AS_IT_IS = 0, UNROLL_NEVER = 1, UNROLL_NOT_AT_RUN_TIME = -1 };
@@ -25,6 +26,8 @@ enum { UNROLL_AS_IT_IS = 0, UNROLL_NEVER = 1, UNROLL_NOT_AT_RUN_TIME = -1 };
 /* Marks each loop that has no pragma with what `choose` gives: one of the above, or how many times
  * to unroll it. Returns whether any got such a count. */
 bool shim_mark_loops(LLVMModuleRef module, int (*choose)(const ShimLoop *loop));
+/* Makes each test at the end of a loop one that goes round again if it is true. */
+void shim_repeat_on_true(LLVMValueRef function);
 /* The name of the source function that holds a location. Not NUL-terminated. */
 const char *shim_location_function(LLVMMetadataRef location, size_t *length);
 /* Gives `to` a copy of the subprogram of `from`, and returns it; NULL if there is none. */

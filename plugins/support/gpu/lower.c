@@ -145,6 +145,21 @@ LLVMValueRef gpu_call_opencl(LLVMBuilderRef builder, const char *name, LLVMTypeR
     return call;
 }
 
+unsigned gpu_argument_alignment(LLVMValueRef call, unsigned argument) {
+    LLVMAttributeRef alignment =
+        LLVMGetCallSiteEnumAttribute(call, argument + 1, ir_attribute_kind("align"));
+    return alignment ? (unsigned)LLVMGetEnumAttributeValue(alignment) : 1;
+}
+
+void gpu_mark_call(LLVMValueRef call, const char *attribute, bool present) {
+    unsigned kind = ir_attribute_kind(attribute);
+    if (present)
+        LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
+                                 LLVMCreateEnumAttribute(LLVMGetValueContext(call), kind, 0));
+    else
+        LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind);
+}
+
 void gpu_build_before(LLVMBuilderRef builder, LLVMValueRef instruction) {
     LLVMPositionBuilderBefore(builder, instruction);
     LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));

@@ -1,3 +1,4 @@
+# UNSUPPORTED: sanitized
 # RUN: %fresh && mkdir own
 # RUN: %build-stage %{root}/examples/count-calls/count_calls.c -o own/count-calls.so
 # RUN: %python %s %{root}

@@ -52,6 +52,11 @@ BEGIN {
     print "source: mtlc " version "\nvolume: The mtlc manual\n"
 }
 
+# The description starts after the title, or after a synopsis that follows it.
+/^<!-- generated: synopsis/ { print "# SYNOPSIS"; undescribed = 0; in_synopsis = 1 }
+in_synopsis && /^<!-- end/ { in_synopsis = 0; undescribed = 1; next }
+undescribed && NF { print "# DESCRIPTION\n"; undescribed = 0 }
+
 /^```/ { in_code = !in_code; print; next }
 in_code { print; next }
 /^<!--.*-->$/ { next }
@@ -59,7 +64,8 @@ in_code { print; next }
 /^# / {
     summary = substr($0, 3)
     gsub(/`/, "", summary)
-    print "# NAME\n\n" title " - " summary "\n\n# DESCRIPTION"
+    print "# NAME\n\n" title (title == "mtlc-cc" ? ", mtlc-c++" : "") " - " summary
+    undescribed = 1
     next
 }
 /^## / { gsub(/`/, ""); print "# " toupper(substr($0, 4)); next }

@@ -30,7 +30,8 @@ static const char *ask(Pool *pool, Strings words, const char **why) {
     double cpu = 0;
     VEC_PUSH(words, NULL);
     int status = cleanup_run_child(words.items, &printed, &cpu);
-    *why = status < 0 ? pool_printf(pool, "cannot run '%s': %s", words.items[0], strerror(errno))
+    *why = status < 0 ? pool_printf(pool, "cannot run '%s': %s; Debian has it in slurm-client",
+                                    words.items[0], strerror(errno))
                       : buffer_text(&printed);
     pool_adopt(pool, printed.data);
     free(words.items);

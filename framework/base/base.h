@@ -42,9 +42,18 @@ void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_vprintf(Buffer *buffer, const char *format, va_list args);
 /* Adds `text` as a quoted string that is valid in both JSON and YAML. */
 void buffer_add_quoted(Buffer *buffer, const char *text);
-/* Adds the rest of a file. False with errno set; EFBIG past `limit` bytes. */
+
+/* The most that any input may hold, and the most that is read from a pipe or a device. */
+#define INPUT_MAX_BYTES ((size_t)1 << 30)
+#define STREAM_MAX_BYTES ((size_t)256 << 20)
+
+/* Adds the rest of a file. False with errno set; EFBIG past `limit` bytes or STREAM_MAX_BYTES. */
 bool buffer_read_fd(Buffer *buffer, int fd, size_t limit);
 bool buffer_read_file(Buffer *buffer, const char *path, size_t limit);
+/* Why one of those two has just failed on this buffer. Valid until the thread asks again. */
+const char *buffer_read_error(const Buffer *buffer, size_t limit);
+/* Adds up to `size` bytes of a regular file. A pipe is not read, since that would empty it. */
+bool buffer_read_start(Buffer *buffer, const char *path, size_t size);
 const char *buffer_text(const Buffer *buffer);
 
 /* False with errno set. */
@@ -52,6 +61,12 @@ bool fd_write_all(int fd, const void *bytes, size_t size);
 /* Closes `fd` after work that went `ok` or not, keeping the errno of the first failure. */
 bool fd_close_after(int fd, bool ok);
 bool file_create(const char *path, const void *bytes, size_t size);
+bool file_is_regular(const char *path);
+/* Whether it is a device, such as /dev/zero, that would never stop giving bytes. */
+bool file_is_endless(const char *path);
+#define ENDLESS_REFUSAL "it is a device that never ends"
+/* Whether both paths lead to one file that exists. */
+bool files_are_same(const char *path, const char *other);
 
 /* Allocations that are all freed together. Start it at {0}. Not for two threads at once. */
 typedef VEC(void *) Pool;

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 static char *buffer_room(Buffer *buffer, size_t size) {
@@ -60,11 +62,19 @@ const char *buffer_text(const Buffer *buffer) {
 }
 
 bool buffer_read_fd(Buffer *buffer, int fd, size_t limit) {
-    enum { SMALL = 1 << 12, LARGE = 1 << 16 };
-    while (buffer->size <= limit) {
-        /* Room for two large reads would be mapped and unmapped for each small file. */
-        size_t chunk = buffer->size < SMALL ? SMALL : LARGE;
-        ssize_t got = read(fd, buffer_room(buffer, chunk), chunk);
+    enum { LEAST_ROOM = 1 << 12 };
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return false;
+    size_t size = S_ISREG(file.st_mode) ? (size_t)file.st_size : 0;
+    if (!S_ISREG(file.st_mode) && limit > STREAM_MAX_BYTES)
+        limit = STREAM_MAX_BYTES;
+    /* The spare byte lets the last read see the end without the buffer growing. */
+    for (size_t wanted = size < LEAST_ROOM ? LEAST_ROOM : size + 1;
+         size <= limit && buffer->size <= limit; wanted = 1) {
+        char *room = buffer_room(buffer, wanted);
+        size_t fits = buffer->capacity - buffer->size - 1, allowed = limit - buffer->size;
+        ssize_t got = read(fd, room, fits <= allowed ? fits : allowed + 1);
         if (got == 0)
             return true;
         if (got > 0)
@@ -74,6 +84,25 @@ bool buffer_read_fd(Buffer *buffer, int fd, size_t limit) {
     }
     errno = EFBIG;
     return false;
+}
+
+const char *buffer_read_error(const Buffer *buffer, size_t limit) {
+    static _Thread_local char text[80];
+    if (errno != EFBIG)
+        return strerror(errno);
+    bool is_stream = buffer->size && limit > STREAM_MAX_BYTES;
+    snprintf(text, sizeof(text), "it is over the limit of %zu MiB%s",
+             (is_stream ? STREAM_MAX_BYTES : limit) >> 20, is_stream ? " for a pipe" : "");
+    return text;
+}
+
+bool buffer_read_start(Buffer *buffer, const char *path, size_t size) {
+    int fd = file_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    ssize_t got = read(fd, buffer_room(buffer, size), size);
+    buffer_commit(buffer, got > 0 ? (size_t)got : 0);
+    return fd_close_after(fd, got >= 0);
 }
 
 bool fd_close_after(int fd, bool ok) {
@@ -103,4 +132,23 @@ bool fd_write_all(int fd, const void *bytes, size_t size) {
 bool file_create(const char *path, const void *bytes, size_t size) {
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     return fd >= 0 && fd_close_after(fd, fd_write_all(fd, bytes, size));
+}
+
+bool file_is_regular(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+bool file_is_endless(const char *path) {
+    /* Linux's numbers for /dev/zero, /dev/random and their kind, and for /dev/null among them. */
+    enum { MEMORY_DEVICES = 1, NULL_DEVICE = 3 };
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISCHR(file.st_mode) &&
+           major(file.st_rdev) == MEMORY_DEVICES && minor(file.st_rdev) != NULL_DEVICE;
+}
+
+bool files_are_same(const char *path, const char *other) {
+    struct stat a, b;
+    return path && other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }

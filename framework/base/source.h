@@ -11,4 +11,13 @@
 bool source_read(const MtlcHost *host, const MtlcModule *module, size_t limit, Buffer *file,
                  MtlcBytes *text);
 
+/* For parsers that recurse with no limit of their own: reports brackets that nest deeper than
+ * `limit`, outside strings and the lines' comments that start with `comment`. A NUL follows
+ * `text`. */
+bool source_check_nesting(const MtlcHost *host, MtlcBytes text, const char *comment, size_t limit);
+
+/* For the `check` of a reader that takes files of any name: refuses inputs that are all plainly in
+ * another language. `own` is its usual ending or "", and `what` is what it reads. */
+MtlcStatus source_check_endings(const MtlcHost *host, const char *own, const char *what);
+
 #endif

@@ -2,6 +2,7 @@
  * there are, which is whose control, and that no two write the same file. */
 #include "matrix.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define MAX_FIELDS 64
@@ -69,6 +70,15 @@ static const AxisValue *value_find(const AxisValue *values, size_t count, const 
     return NULL;
 }
 
+static int compare_labels(const void *a, const void *b) {
+    return strcmp(((const AxisValue *)a)->label, ((const AxisValue *)b)->label);
+}
+
+static const AxisValue *declared_find(const Axis *axis, const char *label) {
+    return bsearch(&(AxisValue){.label = label}, axis->sorted, axis->declared_count,
+                   sizeof(AxisValue), compare_labels);
+}
+
 static bool refuse_label(Pool *pool, const Axis *axis, const char *label, Location where) {
     Strings known = {.count = axis->declared_count};
     known.items = pool_alloc(pool, known.count, sizeof(*known.items));
@@ -82,7 +92,7 @@ bool matrix_check_when(Reader *reader, const Node *name, const Node *wanted) {
     if (!axis)
         return true;
     for (const char **text = node_texts(reader->pool, wanted); *text; text++)
-        if (!value_find(axis->declared, axis->declared_count, label_of(reader->pool, *text)))
+        if (!declared_find(axis, label_of(reader->pool, *text)))
             return refuse_label(reader->pool, axis, *text, wanted->where);
     const AxisValue *value = matrix_value(axis, reader->variant);
     return !value->undeclared || refuse_label(reader->pool, axis, value->label, NOWHERE);
@@ -117,13 +127,13 @@ bool matrix_bind(Reader *reader, Scope *scope, const Matrix *matrix, size_t vari
         const Axis *axis = &matrix->axes[i];
         const Node *node = variant == NO_VALUES ? empty : matrix_value(axis, variant)->node;
         uint64_t bit = (uint64_t)1 << i;
-        VEC_PUSH(fixed,
-                 (Param){axis->name, node->kind == NODE_MAP ? node_get(node, "name") : node, bit});
+        VEC_PUSH(fixed, param_create(axis->name,
+                                     node->kind == NODE_MAP ? node_get(node, "name") : node, bit));
         for (size_t j = 0; j < axis->fields.count; j++) {
             const char *name = pool_printf(pool, "%s.%s", axis->name, axis->fields.items[j]);
             const Node *field = node_get(given, name);
             field = field ? field : node_get(node, axis->fields.items[j]);
-            VEC_PUSH(fixed, (Param){name, field ? field : empty, bit});
+            VEC_PUSH(fixed, param_create(name, field ? field : empty, bit));
         }
     }
     scope->params = pool_adopt(pool, fixed.items);
@@ -142,6 +152,8 @@ bool matrix_output(Reader *reader, const Scope *scope, const char **path) {
     node = params_substitute(reader, scope, node);
     if (!node || (!node_is_empty(node) && !node_expect(node, NODE_TEXT, "'output'")))
         return false;
+    if (!node_is_empty(node) && strlen(node->text) >= PATH_MAX)
+        return diag_error(node->where, "the output's name is longer than a path can be");
     if (!node_is_empty(node))
         *path = text_equals(node->text, "-") ? node->text : params_path(reader->pool, node);
     return true;
@@ -182,6 +194,9 @@ static bool declare_axes(Pool *pool, Matrix *matrix, const Node *map) {
             return diag_error(key->where, "an axis needs a name without '=' or '}'");
         if (values->kind == NODE_MAP)
             return diag_error(values->where, "the values of '%s' must be a list", key->text);
+        if (values->count > MATRIX_MAX_VARIANTS)
+            return diag_error(values->where, "'%s' has more than the limit of %d values", key->text,
+                              MATRIX_MAX_VARIANTS);
         if (!declare_fields(pool, &matrix->axes[i], values))
             return false;
     }
@@ -207,14 +222,11 @@ static bool value_create(Pool *pool, const Node *node, AxisValue *value) {
     return true;
 }
 
-static int compare_labels(const void *a, const void *b) {
-    return strcmp(((const AxisValue *)a)->label, ((const AxisValue *)b)->label);
-}
-
-static bool check_distinct(Pool *pool, const Axis *axis) {
+static bool check_distinct(Pool *pool, Axis *axis) {
     AxisValue *sorted = pool_alloc(pool, axis->count, sizeof(*sorted));
     memcpy(sorted, axis->values, axis->count * sizeof(*sorted));
     qsort(sorted, axis->count, sizeof(*sorted), compare_labels);
+    axis->sorted = sorted;
     for (size_t i = 1; i < axis->count; i++)
         if (compare_labels(&sorted[i - 1], &sorted[i]) == 0)
             return diag_error(sorted[i].node->where, "'%s' has the value '%s' twice", axis->name,
@@ -256,7 +268,7 @@ static bool narrow(Pool *pool, Axis *axis, const Pairs *params) {
         if (!text_equals(params->items[i].key, axis->name))
             continue;
         const char *text = params->items[i].value, *label = label_of(pool, text);
-        const AxisValue *known = value_find(axis->declared, axis->declared_count, label);
+        const AxisValue *known = declared_find(axis, label);
         if (!known && axis->fields.count)
             return refuse_label(pool, axis, text, NOWHERE);
         if (!value_find(values, count, label))
@@ -328,7 +340,7 @@ static bool mark_control(Reader *reader, const Scope *scope, Matrix *matrix, con
             return diag_error(map->keys[i]->where,
                               "'%s' chooses the program, and each program has its own control",
                               axis->name);
-        if (!value_find(axis->declared, axis->declared_count, wanted.label))
+        if (!declared_find(axis, wanted.label))
             return refuse_label(reader->pool, axis, wanted.label, map->items[i]->where);
         const AxisValue *value = value_find(axis->values, axis->count, wanted.label);
         axis->control = value ? (size_t)(value - axis->values) : 0;
@@ -385,10 +397,11 @@ static const char *path_tidy(Pool *into, Pool *pool, const char *path) {
         else if (!text_equals(parts.items[i], "."))
             parts.items[kept++] = parts.items[i];
     }
-    const char *tidy = "";
+    Buffer tidy = {0};
     for (size_t i = 0; i < kept; i++)
-        tidy = pool_printf(pool, "%s%s%s", tidy, i || *path == '/' ? "/" : "", parts.items[i]);
-    return pool_adopt(into, text_copy(tidy));
+        buffer_printf(&tidy, "%s%s", i || *path == '/' ? "/" : "", parts.items[i]);
+    pool_adopt(into, tidy.data);
+    return buffer_text(&tidy);
 }
 
 static bool claim_output(Run *run, const Matrix *matrix, Pool *into, Claim *claim) {

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const AxisValue *values, *declared; /* --set may have narrowed or replaced those declared */
+    const AxisValue *sorted;            /* those declared, by label */
     size_t count, declared_count;
     Strings fields; /* of all its values that are maps */
     bool is_program;

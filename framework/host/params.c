@@ -34,9 +34,14 @@ const char *params_path(Pool *pool, const Node *node) {
     return path_resolve(pool, file ? path_directory(pool, file) : ".", node->text);
 }
 
+Param param_create(const char *name, const Node *value, uint64_t axes) {
+    return (Param){name, value, axes, hash_bytes(0, name, strlen(name))};
+}
+
 static const Param *param_find(const Scope *scope, const char *name) {
+    uint64_t hash = param_create(name, NULL, 0).hash;
     for (size_t i = 0; i < scope->param_count; i++)
-        if (text_equals(scope->params[i].name, name))
+        if (scope->params[i].hash == hash && text_equals(scope->params[i].name, name))
             return &scope->params[i];
     return NULL;
 }
@@ -55,7 +60,7 @@ const Node *params_lookup(Reader *reader, const Scope *scope, const Node *name) 
     return NULL;
 }
 
-static bool charge(Reader *reader, size_t bytes, Location where) {
+bool params_charge(Reader *reader, size_t bytes, Location where) {
     reader->expanded += bytes + sizeof(Node);
     return reader->expanded <= MAX_EXPANDED_BYTES ||
            diag_error(where, "params and includes expand to more than the limit of %d MiB",
@@ -71,14 +76,21 @@ static const Node *param_at(Reader *reader, const Scope *scope, const Node *node
     }
     Node name = *node;
     name.text = pool_printf(reader->pool, "%.*s", (int)(close - at - 2), at + 2);
-    return params_lookup(reader, scope, &name);
+    const Node *value = params_lookup(reader, scope, &name);
+    if (!value)
+        return NULL;
+    /* Whoever takes the value may copy it, each time that it is named. */
+    size_t bytes = strlen(name.text) + (value->text ? strlen(value->text) : 0);
+    for (size_t i = 0; i < value->count; i++)
+        bytes += sizeof(Node) + strlen(value->items[i]->text);
+    return params_charge(reader, bytes, node->where) ? value : NULL;
 }
 
 /* Text that is exactly `${name}` becomes the param's value, which may be a list, and keeps its
  * place so that a bad value is reported where it was written. */
 static const Node *substitute_text(Reader *reader, const Scope *scope, const Node *node) {
     if (!strstr(node->text, "${"))
-        return charge(reader, strlen(node->text), node->where) ? node : NULL;
+        return params_charge(reader, strlen(node->text), node->where) ? node : NULL;
     if (text_starts_with(node->text, "${") && text_equals(strchr(node->text, '}'), "}"))
         return param_at(reader, scope, node, node->text);
 
@@ -90,7 +102,7 @@ static const Node *substitute_text(Reader *reader, const Scope *scope, const Nod
             /* A list that is an axis's value has its label as its text. */
             if (value && !value->text)
                 node_expect(value, NODE_TEXT, "a param that is used inside other text");
-            ok = value && value->text && charge(reader, strlen(value->text), node->where);
+            ok = value && value->text;
             if (ok) {
                 buffer_printf(&text, "%s", value->text);
                 at = strchr(at, '}') + 1;
@@ -103,7 +115,7 @@ static const Node *substitute_text(Reader *reader, const Scope *scope, const Nod
         }
     }
     pool_adopt(reader->pool, text.data);
-    return ok && charge(reader, text.size, node->where)
+    return ok && params_charge(reader, text.size, node->where)
                ? node_create_text(reader->pool, buffer_text(&text), node->where)
                : NULL;
 }
@@ -121,7 +133,7 @@ const Node *params_substitute(Reader *reader, const Scope *scope, const Node *no
         const Node *item = node_expect(node->items[i], NODE_TEXT, "an item of a list")
                                ? substitute_text(reader, scope, node->items[i])
                                : NULL;
-        ok = item && charge(reader, item->count * sizeof(Node), node->where);
+        ok = item != NULL;
         if (ok && item->kind == NODE_TEXT)
             VEC_PUSH(items, item);
         for (size_t j = 0; ok && j < item->count; j++)
@@ -141,7 +153,7 @@ const Node *params_substitute_map(Reader *reader, const Scope *scope, const Node
     copy->items = pool_alloc(reader->pool, map->count, sizeof(const Node *));
     for (size_t i = 0; i < map->count; i++) {
         copy->items[i] = params_substitute(reader, scope, map->items[i]);
-        if (!copy->items[i] || !charge(reader, 0, map->where))
+        if (!copy->items[i] || !params_charge(reader, strlen(map->keys[i]->text), map->where))
             return NULL;
     }
     return copy;
@@ -181,13 +193,15 @@ bool params_bind(Reader *reader, Scope *scope, const Node *given) {
     /* The list grows as it goes, so that a default may use the params above it. */
     for (size_t i = 0; i < count; i++) {
         const char *name = declared->keys[i]->text;
+        if (!params_charge(reader, strlen(name), declared->where))
+            return false;
         if (param_find(scope, name))
             continue;
         const Node *value = node_get(given, name);
         reader->axes_used = 0;
         if (!value && !(value = params_substitute(reader, scope, declared->items[i])))
             return false;
-        params[scope->param_count++] = (Param){name, value, reader->axes_used};
+        params[scope->param_count++] = param_create(name, value, reader->axes_used);
     }
     for (size_t i = 0; given && i < given->count; i++)
         if (!params_lookup(reader, scope, given->keys[i]))

@@ -11,7 +11,7 @@
 typedef struct {
     Run *run;
     Pool *pool;
-    size_t entries, expanded;
+    size_t entries, expanded, file_bytes;
     size_t variant;
     uint64_t axes_used; /* each substitution adds those that its param depends on */
     VEC(struct {
@@ -24,7 +24,10 @@ typedef struct {
     const char *name;
     const Node *value;
     uint64_t axes; /* of the matrix, that the value depends on */
+    uint64_t hash; /* of the name */
 } Param;
+
+Param param_create(const char *name, const Node *value, uint64_t axes);
 
 /* One file, as included with one set of params. */
 typedef struct Scope {
@@ -59,6 +62,9 @@ bool params_get(Reader *reader, const Scope *scope, const Node *map, const char 
                 const Node **value);
 bool params_get_text(Reader *reader, const Scope *scope, const Node *map, const char *key,
                      const Node **value);
+
+/* Counts text against the limit on what a pipeline expands to. False after an error. */
+bool params_charge(Reader *reader, size_t bytes, Location where);
 
 /* A path, as seen from the file in which it was written. */
 const char *params_path(Pool *pool, const Node *node);

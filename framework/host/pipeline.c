@@ -8,6 +8,8 @@
 /* Includes multiply what a small file asks for, so the totals are bounded. */
 #define MAX_INCLUDE_DEPTH 32
 #define MAX_STEPS 4096
+#define MAX_ID_BYTES 1024
+#define MAX_INCLUDED_BYTES (16 << 20)
 
 static bool get_bool(Reader *reader, const Scope *scope, const Node *map, const char *key,
                      bool *value) {
@@ -22,6 +24,13 @@ static const Node *document_cached(Reader *reader, const char *path, Location fr
     for (size_t i = 0; i < reader->documents.count; i++)
         if (text_equals(reader->documents.items[i].path, path))
             return reader->documents.items[i].root;
+    struct stat file;
+    if (stat(path, &file) == 0 && file.st_size <= DOCUMENT_MAX_BYTES &&
+        (reader->file_bytes += (size_t)file.st_size) > MAX_INCLUDED_BYTES) {
+        diag_error(from, "the included files hold more than the limit of %d MiB",
+                   MAX_INCLUDED_BYTES >> 20);
+        return NULL;
+    }
     const Node *root = document_read(reader->pool, path, from);
     VEC_PUSH(reader->documents, (__typeof__(*reader->documents.items)){path, root});
     return root;
@@ -198,8 +207,11 @@ static bool read_step(Reader *reader, const Scope *scope, const Node *entry) {
         !get_bool(reader, scope, entry, "verify", &step->verify) ||
         !read_validation(reader, scope, entry, &step->validation))
         return false;
-    if (id)
+    if (id) {
         step->id = pool_printf(reader->pool, "%s%s", scope->id_prefix, id->text);
+        if (strlen(step->id) > MAX_ID_BYTES)
+            return diag_error(id->where, "an id is over the limit of %d bytes", MAX_ID_BYTES);
+    }
     if (!node_is_empty(with)) {
         step->with = node_expect(with, NODE_MAP, "'with'")
                          ? params_substitute_map(reader, scope, with)

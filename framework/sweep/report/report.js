@@ -46,12 +46,18 @@ function formatSeconds(seconds) {
   return seconds >= 10 ? `${seconds.toFixed(2)} s` : `${(seconds * 1e3).toFixed(seconds < 0.01 ? 2 : 1)} ms`;
 }
 
+// A margin as large as its value is too wide and too lopsided to be written with ±.
+function formatMargin(interval, value, format) {
+  const margin = (interval[1] - interval[0]) / 2;
+  return margin < value ? ` ±${format(margin)}` : " noisy";
+}
+
 function formatValue(row, metric) {
   const value = own(row.metrics, metric), interval = row.run?.interval;
   if (value === undefined) return "";
   if (!metric.endsWith("_seconds")) return value.toLocaleString("en");
   if (metric !== "run_seconds" || !interval) return formatSeconds(value);
-  return `${formatSeconds(value)} ±${(50 * (interval[1] - interval[0]) / value).toFixed(1)}%`;
+  return formatSeconds(value) + formatMargin(interval, value, margin => `${(100 * margin / value).toFixed(1)}%`);
 }
 
 function ratioNode(row, metric) {
@@ -60,7 +66,7 @@ function ratioNode(row, metric) {
   // Only run time has an interval to judge by. Other times are noise, and counts are exact.
   const sure = interval ? interval[0] > 1 || interval[1] < 1
                         : TITLES.has(metric) && !metric.endsWith("_seconds") && ratio.toFixed(3) !== "1.000";
-  const margin = interval && interval[1] > interval[0] ? ` ±${((interval[1] - interval[0]) / 2).toFixed(3)}` : "";
+  const margin = interval && interval[1] > interval[0] ? formatMargin(interval, ratio, half => half.toFixed(3)) : "";
   return html("span", {class: !sure ? "quiet" : ratio < 1 ? "better" : "worse"}, ratio.toFixed(3) + margin);
 }
 

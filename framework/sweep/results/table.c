@@ -9,6 +9,8 @@
 #define MAX_CELL_WIDTH 48
 #define MAX_OWN_METRICS 4
 #define MAX_MESSAGES 20
+/* A margin of this share of its value is too wide and too lopsided to be written with ±. */
+#define NOISY 1.0
 
 /* Metrics that get a column, with its title. `instead_of` is one that would say more. */
 static const struct {
@@ -101,8 +103,9 @@ static const char *value_text(Pool *pool, const json_t *row, const char *metric)
     const char *text = seconds_text(pool, json_number_value(value));
     if (!interval || !text_equals(metric, "run_seconds"))
         return text;
-    return pool_printf(pool, "%s ±%.1f%%", text,
-                       100 * margin_of(interval, json_number_value(value)));
+    double margin = margin_of(interval, json_number_value(value));
+    return margin < NOISY ? pool_printf(pool, "%s ±%.1f%%", text, 100 * margin)
+                          : pool_printf(pool, "%s noisy", text);
 }
 
 static const char *ratio_text(Pool *pool, const json_t *ratios, const char *metric,
@@ -110,9 +113,12 @@ static const char *ratio_text(Pool *pool, const json_t *ratios, const char *metr
     const json_t *ratio = json_object_get(ratios, metric);
     if (!ratio)
         return "";
-    if (text_equals(metric, "run_seconds") && margin_of(interval, 1) > 0)
-        return pool_printf(pool, "%.3f ±%.3f", json_number_value(ratio), margin_of(interval, 1));
-    return pool_printf(pool, "%.3f", json_number_value(ratio));
+    double value = json_number_value(ratio);
+    double margin = text_equals(metric, "run_seconds") ? margin_of(interval, 1) : 0;
+    if (margin <= 0)
+        return pool_printf(pool, "%.3f", value);
+    return margin < NOISY * value ? pool_printf(pool, "%.3f ±%.3f", value, margin)
+                                  : pool_printf(pool, "%.3f noisy", value);
 }
 
 /* Program axes first, as in the variants' order. With no `values`, the titles. */

@@ -45,8 +45,12 @@ static void note_asked(const MtlcHost *host, Asked asked) {
 
 /* ---- Diagnostics ---------------------------------------------------------------------------- */
 
-/* A module's name while one is being worked on, and otherwise the step's place in its file. */
+/* A module's name while one is being worked on, and otherwise the step's place in its file. Neither
+ * is to blame when objects do not link. */
 static Location call_place(const Call *call) {
+    if (call->module_count && call->step->plugin->stage.shape == MTLC_MANY_TO_ONE &&
+        words_contain(call->step->plugin->stage.form_in, "object"))
+        return NOWHERE;
     return call->module_count == 1 ? (Location){.file = call->module_name} : call->step->where;
 }
 
@@ -298,7 +302,8 @@ static int host_spawn(const MtlcHost *host, const char *const *argv, const char 
     if (status < 0)
         host_error(host, "cannot run '%s': %s", argv[0], strerror(errno));
     else if (WIFSIGNALED(status))
-        host_error(host, "'%s' was killed (%s)\n%s", argv[0], strsignal(WTERMSIG(status)),
+        host_error(host, "'%s' was killed (%s)%s\n%s", argv[0], strsignal(WTERMSIG(status)),
+                   WTERMSIG(status) == SIGBUS ? "; is there space left in TMPDIR?" : "",
                    buffer_text(&printed));
     pool_adopt(&call->pool, printed.data);
     pthread_mutex_unlock(&lock);
@@ -322,6 +327,8 @@ static void depend(Call *call, DependencyKind kind, const char *name) {
     for (size_t i = 0; i < call->scratch_folders.count; i++)
         if (text_starts_with(name, call->scratch_folders.items[i]))
             return;
+    if (kind == DEPEND_CONTENT)
+        reads_add(call->run->reads, name);
     if (call->trace && call->run->cache)
         trace_depend(call->trace, kind, name, TRACE_CONTENT_LIMIT, &call->began);
 }

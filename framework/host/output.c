@@ -7,11 +7,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define MAX_LINKS 40
 
 /* NULL for standard output. */
 static const char *output_path(const Run *run) {
@@ -23,9 +27,33 @@ static bool is_folder(const char *path) {
     return path && text_ends_with(path, "/");
 }
 
-static bool same_file(const struct stat *file, const char *path) {
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+/* The descriptor that a path stands for, or -1. */
+static int descriptor_named(const char *path) {
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (!text_starts_with(path, folders[i]))
+            continue;
+        char *end = NULL;
+        long number = strtol(path + strlen(folders[i]), &end, 10);
+        return !*end && end[-1] != '/' && number >= 0 && number <= INT_MAX ? (int)number : -1;
+    }
+    if (words_contain("- /dev/stdout", path))
+        return STDOUT_FILENO;
+    return text_equals(path, "/dev/stderr") ? STDERR_FILENO : -1;
+}
+
+/* Where a write to `path` would land, which need not exist yet. NULL for a loop of links. */
+static const char *follow_links(Pool *pool, const char *path) {
+    for (int links = 0; links < MAX_LINKS; links++) {
+        char target[PATH_MAX];
+        ssize_t size = readlink(path, target, sizeof(target));
+        if (size < 0)
+            return path;
+        path = path_resolve(pool, path_directory(pool, path),
+                            pool_printf(pool, "%.*s", (int)size, target));
+    }
+    errno = ELOOP;
+    return NULL;
 }
 
 static bool ends_by_observing(const Run *run) {
@@ -57,28 +85,84 @@ static bool make_parents(Pool *pool, const char *path) {
            (make_parents(pool, parent) && output_make_folder(parent));
 }
 
+/* ---- Checking ------------------------------------------------------------------------------- */
+
+/* The option of a step whose value is the file at `path`, or NULL. */
+static const MtlcOption *option_naming(const Step *step, const char *path) {
+    const MtlcOption *options = step->plugin ? step->plugin->stage.options : NULL;
+    for (size_t i = 0; options && options[i].name; i++) {
+        const OptionValue *value = &step->options[i];
+        if (options[i].type == MTLC_OPTION_PATH && files_are_same(value->text, path))
+            return &options[i];
+        for (size_t j = 0; options[i].type == MTLC_OPTION_PATHS && value->list[j]; j++)
+            if (files_are_same(value->list[j], path))
+                return &options[i];
+    }
+    return NULL;
+}
+
+static bool check_unread(const Run *run, const char *path) {
+    const Call *call = call_current();
+    const char *file_before = NULL;
+    for (size_t i = 0; i < run->steps.count; file_before = run->steps.items[i++]->where.file) {
+        const Step *step = run->steps.items[i];
+        if ((i == 0 && files_are_same(run->pipeline_path, path)) ||
+            (step->where.file != file_before && files_are_same(step->where.file, path)) ||
+            files_are_same(step->plugin_path, path))
+            return diag_error(NOWHERE, "the output '%s' is a part of the pipeline", path);
+        /* A stage knows which of its own options it may write to. */
+        const MtlcOption *option = call && call->step == step ? NULL : option_naming(step, path);
+        if (option)
+            return diag_error(step->where, "the output '%s' is also this step's '%s'", path,
+                              option->name);
+    }
+    const char *name = reads_find(run->reads, path);
+    if (name && !text_equals(name, path))
+        return diag_error(NOWHERE, "the output '%s' is also an input, as '%s'", path, name);
+    return !name || diag_error(NOWHERE, "the output '%s' is also an input", path);
+}
+
+static bool is_the_output(Pool *pool, const Run *run, const char *target) {
+    const char *output = output_is_dropped(run) ? NULL : output_path(run);
+    output = output ? follow_links(pool, output) : NULL;
+    return output && text_equals(path_base(output), path_base(target)) &&
+           files_are_same(path_directory(pool, output), path_directory(pool, target));
+}
+
+static bool check_replaceable(Pool *pool, const Run *run, const char *path) {
+    const char *target = follow_links(pool, path);
+    bool is_main = path == output_path(run);
+    if (!target || (access(path_directory(pool, target), W_OK | X_OK) != 0 &&
+                    !(errno == ENOENT && makes_folders(run) && is_main)))
+        return diag_error(NOWHERE, "cannot write '%s': %s", path, strerror(errno));
+    return is_main || !is_the_output(pool, run, target) ||
+           diag_error(NOWHERE, "'%s' cannot be both the output and another file of the run", path);
+}
+
 bool output_check_path(const Run *run, const char *path) {
     struct stat file;
-    bool exists = stat(path, &file) == 0;
+    bool exists = !text_equals(path, "-") && stat(path, &file) == 0;
     if (exists && S_ISDIR(file.st_mode))
         return diag_error(NOWHERE, "the output '%s' is a folder; end it with '/' to write into it",
                           path);
     if (exists && !S_ISREG(file.st_mode))
         return true;
-    for (const char **input = run->inputs; exists && *input; input++)
-        if (same_file(&file, *input))
-            return diag_error(NOWHERE, "the output '%s' is also an input", path);
-    for (size_t i = 0; exists && i < run->steps.count; i++) {
-        const Step *step = run->steps.items[i];
-        if (same_file(&file, run->pipeline_path) || same_file(&file, step->where.file) ||
-            same_file(&file, step->plugin_path))
-            return diag_error(NOWHERE, "the output '%s' is a part of the pipeline", path);
-    }
-
+    if (exists && !check_unread(run, path))
+        return false;
     Pool pool = {0};
-    bool ok = access(path_directory(&pool, path), W_OK | X_OK) == 0 ||
-              (errno == ENOENT && makes_folders(run) && path == output_path(run)) ||
-              diag_error(NOWHERE, "cannot write '%s': %s", path, strerror(errno));
+    bool ok = descriptor_named(path) >= 0 || check_replaceable(&pool, run, path);
+    pool_destroy(&pool);
+    return ok;
+}
+
+/* The folder itself is made if it is not there, inside one that is. */
+static bool check_folder(const Run *run, const char *path) {
+    Pool pool = {0};
+    const char *folder = path_directory(&pool, path);
+    bool ok = access(path, W_OK | X_OK) == 0 ||
+              (errno == ENOENT &&
+               (makes_folders(run) || access(path_directory(&pool, folder), W_OK | X_OK) == 0)) ||
+              diag_error(NOWHERE, "cannot write into '%s': %s", path, strerror(errno));
     pool_destroy(&pool);
     return ok;
 }
@@ -86,6 +170,8 @@ bool output_check_path(const Run *run, const char *path) {
 bool output_check(const Run *run, bool several) {
     const char *path = output_path(run);
     const Step *last = run->steps.items[run->steps.count - 1];
+    for (const char **input = run->inputs; *input && !run->request->input_form; input++)
+        reads_add(run->reads, *input);
     if (output_is_dropped(run))
         return true;
     if (several && !is_folder(path))
@@ -96,13 +182,10 @@ bool output_check(const Run *run, bool several) {
     if (!pairs_get(&run->settings, MTLC_SETTING_OUTPUT) && !form_is_text(run->output_form) &&
         isatty(STDOUT_FILENO) && !run->request->check_only)
         return diag_error(NOWHERE, "the result is not text; name an output with -o");
-    return !path || is_folder(path) || output_check_path(run, path);
+    return !path || (is_folder(path) ? check_folder(run, path) : output_check_path(run, path));
 }
 
-bool output_to_stdout(MtlcBytes bytes) {
-    return fd_write_all(STDOUT_FILENO, bytes.data, bytes.size) ||
-           diag_error(NOWHERE, "cannot write to standard output: %s", strerror(errno));
-}
+/* ---- Writing -------------------------------------------------------------------------------- */
 
 /* Bytes in memory, and then those of a file unless it is -1. */
 typedef struct {
@@ -110,8 +193,8 @@ typedef struct {
     int source;
 } Content;
 
-/* These two return false with errno set. */
-static bool content_write(int fd, Content content) {
+/* These three return false with errno set. */
+static bool content_copy(int fd, Content content) {
     if (!fd_write_all(fd, content.bytes.data, content.bytes.size))
         return false;
     char chunk[1 << 16];
@@ -122,6 +205,24 @@ static bool content_write(int fd, Content content) {
         if (!fd_write_all(fd, chunk, (size_t)got))
             return false;
     return got == 0;
+}
+
+/* A closed pipe or a limit on size must not end a program that has mtlc as a library. */
+static bool content_write(int fd, Content content) {
+    sigset_t before, held = thread_write_signals();
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    bool ok = content_copy(fd, content);
+    int error = errno;
+    if (!ok && (error == EPIPE || error == EFBIG))
+        sigtimedwait(&held, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return ok;
+}
+
+bool output_to_stdout(MtlcBytes bytes) {
+    return !bytes.size || content_write(STDOUT_FILENO, (Content){bytes, -1}) ||
+           diag_error(NOWHERE, "cannot write to standard output: %s", strerror(errno));
 }
 
 static bool replace_by_rename(Pool *pool, const char *path, Content content, mode_t mode) {
@@ -148,17 +249,16 @@ static bool replace_by_rename(Pool *pool, const char *path, Content content, mod
 static bool replace(const char *path, Content content, bool executable) {
     Pool pool = {0};
     struct stat file;
-    bool exists = stat(path, &file) == 0, ok = false;
-    if (exists && text_starts_with(path, "/dev/") && fstat(STDOUT_FILENO, &file) == 0 &&
-        same_file(&file, path)) {
-        ok = content_write(STDOUT_FILENO, content);
-    } else if (exists && stat(path, &file) == 0 && !S_ISREG(file.st_mode)) {
+    bool ok = false;
+    if (descriptor_named(path) >= 0) {
+        ok = content_write(descriptor_named(path), content);
+    } else if (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) {
         int fd = open(path, O_WRONLY | O_CLOEXEC);
         ok = fd >= 0 && fd_close_after(fd, content_write(fd, content));
     } else {
         /* Through a symbolic link, replace the file and keep the link. */
-        const char *target = pool_adopt(&pool, realpath(path, NULL));
-        ok = replace_by_rename(&pool, target ? target : path, content, executable ? 0777 : 0666);
+        const char *target = follow_links(&pool, path);
+        ok = target && replace_by_rename(&pool, target, content, executable ? 0777 : 0666);
     }
     if (!ok)
         diag_error(NOWHERE, "cannot write '%s': %s", path, strerror(errno));
@@ -189,14 +289,18 @@ static const char **paths_in_folder(Run *run, const char *folder) {
     size_t count = run->results.count;
     const char **stems = pool_alloc(&run->pool, count, sizeof(*stems));
     const char **paths = pool_alloc(&run->pool, count, sizeof(*paths));
-    for (size_t i = 0; i < count; i++)
+    const void **keys = pool_alloc(&run->pool, count, sizeof(*keys));
+    Map repeated = {0};
+    for (size_t i = 0; i < count; i++) {
         stems[i] = module_stem(&run->pool, run, run->results.items[i]);
+        keys[i] = map_key_of(hash_bytes(0, stems[i], strlen(stems[i])));
+        map_put(&repeated, keys[i], map_get(&repeated, keys[i]) != MAP_ABSENT);
+    }
+    pool_adopt(&run->pool, repeated.slots);
     for (size_t i = 0; i < count; i++) {
         const MtlcModule *module = run->results.items[i];
         const char *extension = pairs_get(&module->properties, MTLC_PROPERTY_EXTENSION);
-        bool shared = strchr(module->id, '.') != NULL;
-        for (size_t j = 0; j < count && !shared; j++)
-            shared = j != i && text_equals(stems[i], stems[j]);
+        bool shared = strchr(module->id, '.') || map_get(&repeated, keys[i]);
         paths[i] =
             pool_printf(&run->pool, "%s%s%s%s%s", folder, stems[i], shared ? "." : "",
                         shared ? module->id : "", extension ? extension : module->form->extension);
@@ -229,8 +333,10 @@ bool output_write(Run *run) {
         return true;
     if (path && makes_folders(run) && !make_parents(&run->pool, path))
         return false;
+    /* By now the stages have said what else they read. */
     if (!is_folder(path))
-        return write_result(run, run->results.items[0], path);
+        return (!path || output_check_path(run, path)) &&
+               write_result(run, run->results.items[0], path);
 
     const char **paths = paths_in_folder(run, path);
     bool ok = output_make_folder(path);
@@ -254,7 +360,8 @@ void output_sort_records(Run *run) {
 }
 
 bool output_report(const Run *run, MtlcBytes bytes) {
-    if (output_path(run) || output_is_dropped(run))
+    const char *path = output_path(run);
+    if ((path && descriptor_named(path) != STDOUT_FILENO) || output_is_dropped(run))
         return output_to_stdout(bytes);
     diag_relay(bytes.data);
     return true;

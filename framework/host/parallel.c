@@ -50,11 +50,12 @@ void call_parallel(const MtlcHost *host, size_t count, void (*task)(void *contex
                    void *context) {
     Loop loop = {(Call *)host, task, context, count, 0};
     VEC(pthread_t) helpers = {0};
+    size_t most = thread_most(loop.call->run->request->jobs);
     do {
         /* Another loop may have finished since the last task, and left its threads free. */
         while (loop.next + 1 < count && helpers.count + 1 < count) {
             pthread_t thread;
-            if (++helper_count >= loop.call->run->request->jobs || !helper_start(&loop, &thread)) {
+            if (++helper_count >= most || !helper_start(&loop, &thread)) {
                 helper_count--;
                 break;
             }

@@ -1,6 +1,7 @@
 /* The whole-pipeline check. Once it passes, every step is loaded, configured and known to get
  * modules in a form that it takes, and the results fit the output. */
 #include "cache/cache.h"
+#include "matrix.h"
 #include "validate.h"
 
 #include <errno.h>
@@ -291,6 +292,10 @@ bool plan_check_inputs(const Run *run) {
             ok = diag_error(NOWHERE, "cannot read '%s': %s", *input, strerror(errno));
         else if (S_ISDIR(file.st_mode))
             ok = diag_error(NOWHERE, "cannot read '%s': %s", *input, strerror(EISDIR));
+        else if (!S_ISREG(file.st_mode) && file_is_endless(*input))
+            ok = diag_error(NOWHERE, "cannot read '%s': " ENDLESS_REFUSAL, *input);
+        else if (S_ISFIFO(file.st_mode) && run->variant && run->matrix->count > 1)
+            ok = diag_error(NOWHERE, "each variant reads '%s', so it cannot be a pipe", *input);
     }
     return ok;
 }

@@ -21,7 +21,7 @@ const char *pairs_get(const Pairs *pairs, const char *key) {
 }
 
 void run_init(Run *run, const Request *request) {
-    *run = (Run){.request = request};
+    *run = (Run){.request = request, .reads = reads_create()};
     run->created = run_clock(run);
     const char *no_color = getenv("NO_COLOR");
     if (diag_is_terminal() && !(no_color && *no_color))
@@ -68,11 +68,13 @@ void run_reset(Run *run) {
         record_destroy(&run->records.items[i]);
     run->results.count = run->records.count = 0;
     run->refuted = false;
+    reads_clear(run->reads);
 }
 
 void run_destroy(Run *run) {
     run_reset(run);
     cache_close(run);
+    reads_destroy(run->reads);
     for (size_t i = 0; i < run->steps.count; i++)
         free(run->steps.items[i]->include_ids.items);
     free(run->results.items);

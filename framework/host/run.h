@@ -12,8 +12,10 @@
 #include "cache/trace.h"
 #include "document.h"
 #include "loader.h"
+#include "reads.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 typedef enum {
@@ -125,6 +127,7 @@ typedef struct Run {
     const MtlcForm *input_form, *output_form;
 
     struct Cache *cache; /* NULL if there is none */
+    Reads *reads;
     Records records;
     VEC(MtlcModule *) results;
     atomic_bool refuted;
@@ -181,7 +184,12 @@ void *run_take_result(Run *run, size_t index);
 
 /* The cores that this process may use. */
 size_t thread_core_count(void);
-/* Starts a thread with a stack that is fit for stages. Returns 0 or an errno value. */
+/* `jobs`, or fewer if their stacks would take too much of a limited address space. */
+size_t thread_most(size_t jobs);
+/* The signals that a failed write raises. */
+sigset_t thread_write_signals(void);
+/* Starts a thread with a stack that is fit for stages, and with those signals blocked. Returns 0 or
+ * an errno value. */
 int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument);
 
 /* Whether a name is spelt as a pipeline file's path. */
@@ -197,11 +205,13 @@ bool options_bind(Pool *pool, Step *step);
 const OptionValue *options_find(const Step *step, const char *name);
 bool options_parse_bool(const Node *node, const char *what, bool *value);
 
-/* Replaces a file in one step, or writes to it in place if it is a device or a pipe. */
+/* Replaces a file in one step. A device, a pipe and a name for a descriptor, such as "-" or
+ * /dev/stderr, are written in place. */
 bool output_replace(const char *path, MtlcBytes bytes, bool executable);
 bool output_to_stdout(MtlcBytes bytes);
 bool output_make_folder(const char *path);
-/* Refuses a path that cannot be written, or that the run reads. */
+/* Refuses a path that cannot be written, that the run has read so far, or that is its output.
+ */
 bool output_check_path(const Run *run, const char *path);
 
 /* Adds steps `first` up to `end`, and the run's settings and flags, in pipeline syntax. */

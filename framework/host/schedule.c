@@ -8,14 +8,11 @@
 #include "work.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
-/* Clang and LLVM recurse as deep as the source nests. Only pages that are touched cost memory. */
-#define STACK_BYTES ((size_t)256 << 20)
 #define PROGRESS_AFTER_SECONDS 1.0
 #define PROGRESS_EVERY_NANOSECONDS 100000000L
 
@@ -43,6 +40,7 @@ struct Scheduler {
     pthread_cond_t work_added, finished;
     Queue *queues;
     VEC(Worker *) workers;
+    size_t most_workers;
     size_t waiting, running; /* `waiting` leaves out what waits for a join */
     size_t slots;            /* taken through the run's slot_take */
     bool failed, done;
@@ -51,37 +49,6 @@ struct Scheduler {
 
 static bool is_join(const Run *run, size_t step) {
     return run->steps.items[step]->joins;
-}
-
-typedef struct {
-    void *(*start)(void *argument);
-    void *argument;
-    DiagScope *scope;
-} Launch;
-
-static void *thread_main(void *launch) {
-    Launch own = *(Launch *)launch;
-    free(launch);
-    diag_enter(own.scope);
-    return own.start(own.argument);
-}
-
-size_t thread_core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
-int thread_start(pthread_t *thread, void *(*start)(void *argument), void *argument) {
-    Launch *launch = mem_alloc(1, sizeof(*launch));
-    *launch = (Launch){start, argument, diag_scope()};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int error = pthread_create(thread, &attributes, thread_main, launch);
-    if (error)
-        free(launch);
-    pthread_attr_destroy(&attributes);
-    return error;
 }
 
 static void *worker_main(void *argument);
@@ -117,7 +84,7 @@ static void enqueue(Scheduler *scheduler, MtlcModule *module, size_t step) {
         return;
     scheduler->waiting++;
     if (scheduler->workers.count < scheduler->waiting + scheduler->running &&
-        scheduler->workers.count < run->request->jobs && !scheduler->done)
+        scheduler->workers.count < scheduler->most_workers && !scheduler->done)
         worker_start(scheduler);
     pthread_cond_signal(&scheduler->work_added);
 }
@@ -316,6 +283,10 @@ static void enqueue_inputs(Scheduler *scheduler, Pool *pool, void **data, bool l
 }
 
 bool schedule_run(Run *run) {
+    /* The run that crashed has emptied any pipe, and its writer is gone. */
+    for (const char **input = run->inputs; run->replay.module_id && *input; input++)
+        if (!file_is_regular(*input))
+            return false;
     return schedule_run_on(run, NULL, false);
 }
 
@@ -323,6 +294,7 @@ bool schedule_run_on(Run *run, void **data, bool lent) {
     Pool pool = {0};
     Scheduler scheduler = {
         .run = run,
+        .most_workers = thread_most(run->request->jobs),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work_added = PTHREAD_COND_INITIALIZER,
         .finished = PTHREAD_COND_INITIALIZER,

@@ -3,8 +3,6 @@
 #include "route.h"
 #include "validate.h"
 
-#include <errno.h>
-#include <string.h>
 #include <time.h>
 
 static double thread_cpu(void) {
@@ -33,7 +31,8 @@ static bool dump(Call *call, MtlcModule *module) {
         bool printed = form_is_text(module->form) && !form_is_bytes(module->form);
         const char *path = pool_printf(&call->pool, "%s/%s.%s%s", folder, path_base(call->step->id),
                                        module->id, printed ? ".txt" : module->form->extension);
-        ok = output_replace(path, (MtlcBytes){buffer_text(&bytes), bytes.size}, false);
+        ok = output_check_path(call->run, path) &&
+             output_replace(path, (MtlcBytes){buffer_text(&bytes), bytes.size}, false);
         call->failed |= !ok;
     }
     free(bytes.data);
@@ -78,14 +77,22 @@ static void deliver(Call *call, MtlcModule *module) {
         ((Work *)call->deliver_context)->held = module;
 }
 
-/* With `input_form`, an input's file holds a saved module. */
-static bool prepare(Call *call, MtlcModule *module) {
-    if (!module->data && !module->saved.data && !form_is_source(module->form) &&
-        !buffer_read_file(&module->saved, module->name, SIZE_MAX)) {
-        call->host.error(&call->host, "cannot read '%s': %s", module->name, strerror(errno));
+/* With `input_form`, an input's file holds a saved module, which anyone may have made. */
+static bool load_input(Call *call, MtlcModule *module) {
+    const MtlcHost *host = &call->host;
+    if (!buffer_read_file(&module->saved, module->name, INPUT_MAX_BYTES)) {
+        host->error(host, "cannot read '%s': %s", module->name,
+                    buffer_read_error(&module->saved, INPUT_MAX_BYTES));
         return false;
     }
-    if (!call_check(call, module_load(&call->host, module) ? MTLC_OK : MTLC_FAILED))
+    return module_load(host, module) &&
+           (!module->form->verify || module->form->verify(host, module->data) == MTLC_OK);
+}
+
+static bool prepare(Call *call, MtlcModule *module) {
+    bool is_file = !module->data && !module->saved.data && !form_is_source(module->form);
+    bool ok = is_file ? load_input(call, module) : module_load(&call->host, module);
+    if (!call_check(call, ok ? MTLC_OK : MTLC_FAILED))
         return false;
     module_attach(&call->host, module);
     return true;

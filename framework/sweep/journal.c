@@ -22,7 +22,7 @@ static size_t read_samples(Journal *journal) {
     Pool pool = {0};
     Buffer file = {0};
     size_t count = 0;
-    buffer_read_file(&file, journal->path, SIZE_MAX);
+    buffer_read_file(&file, journal->path, INPUT_MAX_BYTES);
     for (const char **line = pool_split(&pool, buffer_text(&file), "\n"); *line; line++) {
         json_t *entry = json_loads(*line, 0, NULL), *sample = json_object_get(entry, "sample");
         const char *key = json_get_text(entry, "key");

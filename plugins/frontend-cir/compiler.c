@@ -22,7 +22,10 @@ static const char **command_for(const MtlcHost *host, Pool *pool, const char *pa
                                 const char *output) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
     Strings words = {0};
-    VEC_PUSH(words, host->option_string(host, "clang"));
+    const char *clang = host->option_string(host, "clang");
+    /* A bare name would be looked for on PATH alone. */
+    bool is_here = !strchr(clang, '/') && file_is_regular(clang);
+    VEC_PUSH(words, is_here ? pool_printf(pool, "./%s", clang) : clang);
     if (target)
         VEC_PUSH(words, pool_printf(pool, "--target=%s", target));
     /* As in frontend-clang. At -O0, clang would forbid all inlining. */

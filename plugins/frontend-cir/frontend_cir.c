@@ -4,10 +4,8 @@
 #include "lower.h"
 #include "target.h"
 
-#include <errno.h>
 #include <llvm-c/Target.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* The lowering needs a data layout, even in a pipeline that has no target. */
 static bool set_target(const MtlcHost *host, LLVMModuleRef ir, const char *triple) {
@@ -71,17 +69,16 @@ static MtlcStatus lower_text(const MtlcHost *host, const char *name, const Buffe
     return MTLC_OK;
 }
 
-/* Makes room first, since growing the buffer would copy a large file several times. */
-static bool read_text(Buffer *text, const char *path) {
-    enum { SPARE = 1 << 17 };
-    struct stat status;
-    size_t size = stat(path, &status) == 0 ? (size_t)status.st_size : 0;
-    if (size > CIR_SIZE_LIMIT) {
-        errno = EFBIG;
-        return false;
-    }
-    text->data = mem_reserve(NULL, &text->capacity, size + SPARE, 1);
-    return buffer_read_file(text, path, CIR_SIZE_LIMIT);
+static MtlcStatus frontend_cir_check(const MtlcHost *host) {
+    const char *target = host->setting(host, MTLC_SETTING_TARGET);
+    if (!target || target_has_architecture(target, "x86_64") ||
+        target_has_architecture(target, "aarch64"))
+        return target_check_texts(host, ".cir .mlir", "module ", "cir.triple") ? MTLC_OK
+                                                                               : MTLC_FAILED;
+    host->error(host,
+                "ClangIR is read only for x86-64 and AArch64, but this pipeline's target is %s",
+                target);
+    return MTLC_FAILED;
 }
 
 static MtlcStatus frontend_cir_run(const MtlcHost *host, MtlcModule *module) {
@@ -94,12 +91,10 @@ static MtlcStatus frontend_cir_run(const MtlcHost *host, MtlcModule *module) {
         host->impure(host);
     if (compiler_takes(name) && !(path = compiler_run(host, name)))
         goto done;
-    if (read_text(&text, path))
+    if (buffer_read_file(&text, path, INPUT_MAX_BYTES))
         status = lower_text(host, label.data, &text);
-    else if (errno == EFBIG)
-        host->error(host, "the file is over the limit of 2 GiB");
     else
-        host->error(host, "cannot read the file: %s", strerror(errno));
+        host->error(host, "cannot read the file: %s", buffer_read_error(&text, INPUT_MAX_BYTES));
 done:
     free(text.data);
     free(label.data);
@@ -129,5 +124,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_out = "llvm",
     .options = options,
     .pure = true,
+    .check = frontend_cir_check,
     .run = frontend_cir_run,
 };

@@ -56,6 +56,14 @@ struct WatchedAction final : EmitLLVMOnlyAction {
     WatchedAction(llvm::LLVMContext *context, const MtlcHost *told)
         : EmitLLVMOnlyAction(context), host(told) {}
     bool BeginSourceFileAction(CompilerInstance &compiler) override {
+        /* Clang would warn of each one, which for a sparse file is millions of times. */
+        const SourceManager &sources = compiler.getSourceManager();
+        const StringRef text = sources.getBufferDataOrNone(sources.getMainFileID()).value_or("");
+        const std::array<char, 64> nuls = {};
+        if (text.contains('\0') && text.contains({nuls.data(), nuls.size()})) {
+            host->error(host, "this is not text: it has a long run of NUL bytes");
+            return false;
+        }
         if (compiler.hasPreprocessor() && !compiler.getPreprocessorOpts().SourceDateEpoch)
             compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(host));
         return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);

@@ -10,6 +10,8 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* By prefix. */
 static const struct {
@@ -155,6 +157,9 @@ static MtlcStatus frontend_clang_check(const MtlcHost *host) {
             host->error(host, "cannot honour the flag '%s': %s", *flag, reason);
         ok = !reason;
     }
+    for (const char *const *input = host->inputs(host); ok && *input; input++)
+        ok = dialect_of(host, *input) == DIALECT_HOST ||
+             dialect_fits_target(host, dialect_of(host, *input), *input);
     /* mtlc-cc has asked the driver already. */
     if (ok && *host->flags(host) && !host->setting(host, "flags_checked"))
         ok = check_command(host, &pool);
@@ -177,29 +182,60 @@ static MtlcStatus frontend_clang_plan(const MtlcHost *host) {
     return MTLC_OK;
 }
 
+/* Clang would write make's rules in place, over whatever is there, and take a full disk for a fatal
+ * error. So it writes them to memory, and the host puts them in place. */
+typedef struct {
+    const char *path; /* NULL if the command writes none */
+    int fd;
+} MakeRules;
+
+static MakeRules rules_divert(Pool *pool, const char **command) {
+    MakeRules rules = {NULL, -1};
+    for (const char **word = command; *word && word[1]; word++) {
+        if (!text_equals(*word, "-dependency-file"))
+            continue;
+        rules.path = *++word;
+        rules.fd = rules.fd < 0 ? memfd_create("rules", MFD_CLOEXEC) : rules.fd;
+        *word = pool_printf(pool, "/proc/self/fd/%d", rules.fd);
+    }
+    return rules;
+}
+
+static void rules_finish(const MtlcHost *host, MakeRules rules, bool wanted) {
+    Buffer text = {0};
+    if (wanted && rules.path && buffer_read_fd(&text, rules.fd, SIZE_MAX))
+        host->write(host, rules.path, (MtlcBytes){text.data, text.size});
+    if (rules.fd >= 0)
+        close(rules.fd);
+    free(text.data);
+}
+
 /* NULL after an error. */
 static LLVMModuleRef compile(const MtlcHost *host, const char *path, Dialect dialect) {
+    Dialect fallback = dialect_fallback(host, dialect);
+    /* A pipe can be read only once. */
+    if (fallback != dialect && !file_is_regular(path))
+        dialect = fallback;
     Pool pool = {0};
     const char **command = compile_command(host, &pool, path, dialect, false);
-    Dialect fallback = dialect_fallback(host, dialect);
-    bool has_fallback = command && fallback != dialect;
-    target_initialize(command ? command_value(command, "-triple") : "");
-    LLVMContextRef context = ir_context_create(host);
-    /* The errors of a first try are dropped, since the second finds them again if they are real. */
-    LLVMModuleRef ir = command ? shim_compile(host, command + 2, context, has_fallback) : NULL;
-    if (ir && dialect > DIALECT_OPENCL)
-        cuda_follow_nvcc(ir);
-    const char *rules = ir ? command_value(command, "-dependency-file") : "";
-    if (text_equals(rules, "-"))
-        host->impure(host);
-    else if (*rules)
-        host->wrote(host, rules);
+    LLVMModuleRef ir = NULL;
+    if (command) {
+        MakeRules rules = rules_divert(&pool, command);
+        target_initialize(command_value(command, "-triple"));
+        LLVMContextRef context = ir_context_create(host);
+        /* A first try's errors are dropped, since the second finds them again if they are real. */
+        ir = shim_compile(host, command + 2, context, fallback != dialect);
+        rules_finish(host, rules, ir != NULL);
+        if (ir && dialect > DIALECT_OPENCL)
+            cuda_follow_nvcc(ir);
+        if (!ir)
+            LLVMContextDispose(context);
+    }
     pool_destroy(&pool);
-    if (!ir)
-        LLVMContextDispose(context);
-    if (!ir && has_fallback)
-        host->count(host, "retries", 1);
-    return !ir && has_fallback ? compile(host, path, fallback) : ir;
+    if (ir || !command || fallback == dialect)
+        return ir;
+    host->count(host, "retries", 1);
+    return compile(host, path, fallback);
 }
 
 static MtlcStatus frontend_clang_run(const MtlcHost *host, MtlcModule *module) {

@@ -1,1 +1,1 @@
-mtlc_plugin(frontend-llvm SOURCES frontend_llvm.c)
+mtlc_plugin(frontend-llvm SOURCES frontend_llvm.c triple_shim.cpp)

@@ -1,12 +1,18 @@
 /* frontend-mlir: reads MLIR, as text or bytecode, and verifies it. */
 #include "context.h"
-#include "ir.h"
+#include "target.h"
+
+static MtlcStatus frontend_mlir_check(const MtlcHost *host) {
+    return target_check_texts(host, ".mlir", "module ", "llvm.target_triple")
+               ? source_check_endings(host, ".mlir .mlirbc", "MLIR")
+               : MTLC_FAILED;
+}
 
 static MtlcStatus frontend_mlir_run(const MtlcHost *host, MtlcModule *module) {
     Buffer file = {0};
     MtlcBytes text;
     MlirModule read = {NULL};
-    if (source_read(host, module, SIZE_MAX, &file, &text))
+    if (source_read(host, module, INPUT_MAX_BYTES, &file, &text))
         read = mlir_load(host, text, host->module_name(module),
                          host->option_bool(host, "allow_unregistered"));
     free(file.data);
@@ -32,5 +38,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_out = "mlir",
     .options = options,
     .pure = true,
+    .check = frontend_mlir_check,
     .run = frontend_mlir_run,
 };

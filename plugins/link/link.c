@@ -6,6 +6,7 @@
 #include "linker.h"
 #include "object_shim.h"
 #include "packages.h"
+#include "side_files.h"
 #include "size.h"
 
 #include <errno.h>
@@ -100,6 +101,8 @@ static Outcome link_files(const Job *job, bool (*add)(const Job *job, Linker *li
                      text_starts_with(linker.files.items[0], linker.folder);
         const char *path = alone ? linker.files.items[0] : linker.result;
         outcome.status = alone ? 0 : linker_run(&linker, (const char *[]){NULL});
+        if (outcome.status == 0 && !side_files_write(&linker))
+            outcome.status = -1;
         if (outcome.status == 0 && !buffer_read_file(&outcome.file, path, SIZE_MAX)) {
             host->error(host, "cannot read what the linker wrote: %s", strerror(errno));
             outcome.status = -1;

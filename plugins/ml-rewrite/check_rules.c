@@ -12,6 +12,10 @@ static void prove_rule(void *context, size_t index) {
     job->results[index] = expr_prove(&job->rules->all.items[index].expr, job->budget, NULL);
 }
 
+static MtlcStatus check_rules_check(const MtlcHost *host) {
+    return source_check_endings(host, "", "rewrite rules");
+}
+
 static MtlcStatus check_rules_run(const MtlcHost *host, MtlcModule *module) {
     Rules rules = {0};
     if (!rules_read(host, &rules, host->module_name(module))) {
@@ -65,5 +69,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_in = "source",
     .form_out = "text",
     .options = options,
+    .check = check_rules_check,
     .run = check_rules_run,
 };

@@ -3,7 +3,6 @@
 
 #include "weights.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -22,7 +21,8 @@ bool rules_read(const MtlcHost *host, Rules *rules, const char *path) {
     bool ok = buffer_read_file(&file, path, RULES_MAX_BYTES);
     const char *text = buffer_text(&file);
     if (!ok)
-        host->error(host, "cannot read the rules '%s': %s", path, strerror(errno));
+        host->error(host, "cannot read the rules '%s': %s", path,
+                    buffer_read_error(&file, RULES_MAX_BYTES));
     else if (!(ok = !text_after_mark(text) || strlen(text) == file.size))
         host->error(host, "%s: a rules file is text, but this holds a NUL byte", path);
     else if (!(ok = rules_parse(rules, text, &why)))

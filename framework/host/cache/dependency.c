@@ -110,7 +110,8 @@ bool dependency_read(Dependency *dependency, size_t limit, const struct timespec
     bool steady = !changed_since(&file, now) && file.st_size > 0;
     if (steady)
         dependency->stamp = stamp_of(&file);
-    if (S_ISREG(file.st_mode) && (size_t)file.st_size > limit && steady)
+    if (S_ISREG(file.st_mode) &&
+        ((size_t)file.st_size > INPUT_MAX_BYTES || ((size_t)file.st_size > limit && steady)))
         dependency->kind = DEPEND_STAMP;
     if (dependency->kind == DEPEND_CONTENT)
         return read_content(dependency, &file);

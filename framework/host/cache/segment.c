@@ -165,7 +165,9 @@ static bool accept(void *context, Fields fields) {
     while (holds && fields_remain(&fields))
         VEC_PUSH(recalled->modules, get_result(&fields, lookup, form));
 
-    holds = holds && !fields.bad && recalled->modules.count;
+    /* If the work read what is now the output, it is done again, and the output is refused. */
+    holds = holds && !fields.bad && recalled->modules.count &&
+            !trace_has_read(&trace, pairs_get(&segment->run->settings, MTLC_SETTING_OUTPUT));
     if (holds) {
         trace_add_dependencies(&segment->trace, &trace);
         buffer_add(&segment->trace.effects, trace.effects.data, trace.effects.size);

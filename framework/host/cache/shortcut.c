@@ -2,6 +2,8 @@
 
 #include "route.h"
 
+#include <unistd.h>
+
 /* A path in an option is relative to the file that it stands in. */
 static void put_node(Buffer *fields, const Node *node) {
     fields_put_number(fields, node ? node->kind + 1 : 0);
@@ -68,6 +70,10 @@ static bool accept(void *context, Fields fields) {
     const char *output = fields_get_text(&fields);
     run->output_form = form_builtin(fields_get_text(&fields));
     holds = holds && run->output_form && form_is_bytes(run->output_form);
+    /* This very output was checked when the entry was made, but may since lead to another file. */
+    char target = 0;
+    holds =
+        holds && !(readlink(output, &target, 1) > 0 && trace_has_read(&run->cache->whole, output));
     if (holds)
         get_results(&fields, run);
     if (!holds || fields.bad || !run->results.count) {

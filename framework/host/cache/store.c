@@ -56,7 +56,7 @@ static bool entry_read(int fd, Digest key, Buffer *entry) {
     Digest stored;
     entry->size = 0;
     if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) ||
-        !buffer_read_fd(entry, fd, (size_t)file.st_size) || entry->size < sizeof(stored))
+        !buffer_read_fd(entry, fd, INPUT_MAX_BYTES) || entry->size < sizeof(stored))
         return false;
     entry->size -= sizeof(stored);
     memcpy(&stored, entry->data + entry->size, sizeof(stored));
@@ -175,10 +175,10 @@ bool store_add(const char *folder, uint64_t limit, Digest key, Buffer *entry) {
     getrlimit(RLIMIT_FSIZE, &largest);
     Pool pool = {0};
     char *temporary = store_path(&pool, folder, key, "XXXXXX");
-    int fd =
-        entry->size <= largest.rlim_cur && make_room(&pool, folder, limit, on_disk(entry->size))
-            ? mkostemp(temporary, O_CLOEXEC)
-            : -1;
+    int fd = entry->size <= largest.rlim_cur && entry->size <= INPUT_MAX_BYTES &&
+                     make_room(&pool, folder, limit, on_disk(entry->size))
+                 ? mkostemp(temporary, O_CLOEXEC)
+                 : -1;
     bool ok = fd >= 0 && fd_close_after(fd, fd_write_all(fd, entry->data, entry->size));
     const char *newest = slot_path(&pool, folder, key, 0);
     for (int slot = ok && access(newest, F_OK) == 0 ? SLOTS - 1 : 0; slot > 0; slot--)

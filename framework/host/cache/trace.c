@@ -68,6 +68,20 @@ void trace_add_dependencies(Trace *trace, const Trace *other) {
     }
 }
 
+bool trace_has_read(const Trace *trace, const char *path) {
+    struct stat file, other;
+    if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    for (size_t i = 0; i < trace->dependencies.count; i++) {
+        const Dependency *dependency = &trace->dependencies.items[i];
+        if ((dependency->kind == DEPEND_CONTENT || dependency->kind == DEPEND_STAMP) &&
+            stat(dependency->name, &other) == 0 && other.st_ino == file.st_ino &&
+            other.st_dev == file.st_dev)
+            return true;
+    }
+    return false;
+}
+
 bool trace_is_current(const Trace *trace) {
     for (size_t i = 0; i < trace->dependencies.count && !trace->unsteady; i++)
         if (!dependency_holds(&trace->dependencies.items[i], true))
@@ -95,10 +109,10 @@ void trace_relay(Trace *trace, const char *text) {
 
 void trace_file(Trace *trace, const char *path) {
     Buffer bytes = {0};
-    struct stat file;
     /* What went to a device cannot be read back, nor what was added to a standard stream. */
-    if (!text_starts_with(path, "/dev/") && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-        buffer_read_file(&bytes, path, SIZE_MAX))
+    if (!text_starts_with(path, "/dev/") && !text_starts_with(path, "/proc/") &&
+        !text_equals(path, "-") && file_is_regular(path) &&
+        buffer_read_file(&bytes, path, INPUT_MAX_BYTES))
         add_effect(trace, EFFECT_FILE, (Location){.file = path},
                    (MtlcBytes){bytes.data, bytes.size});
     else

@@ -36,6 +36,8 @@ Digest trace_depend(Trace *trace, DependencyKind kind, const char *name, size_t 
 /* The same for a file, or for a folder and all that is in it. */
 void trace_depend_on_tree(Trace *trace, const char *path);
 void trace_add_dependencies(Trace *trace, const Trace *other);
+/* Whether it read the file at `path`, which may be NULL. */
+bool trace_has_read(const Trace *trace, const char *path);
 /* Whether nothing that it depends on was touched since. */
 bool trace_is_current(const Trace *trace);
 

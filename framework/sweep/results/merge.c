@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MAX_VALUE_BYTES (256 << 20) /* of one row, say */
+
 typedef struct {
     const char *path;
     char *mapping;
@@ -44,12 +46,13 @@ static bool source_open(Source *source, const char *path) {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return refuse(source, "cannot read it: %s", strerror(errno));
-    char *mapping = fstat(fd, &file) == 0 && S_ISREG(file.st_mode)
-                        ? mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
-                        : MAP_FAILED;
-    close(fd);
+    bool is_plain = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
+    char *mapping =
+        is_plain ? mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+    fd_close_after(fd, false);
     if (mapping == MAP_FAILED)
-        return refuse(source, "it is empty, or no plain file");
+        return refuse(source, "cannot read it: %s",
+                      is_plain ? strerror(errno) : "it is empty, or no plain file");
     source->mapping = mapping;
     source->end = mapping + file.st_size;
     char start[4] = "";
@@ -91,11 +94,13 @@ static json_t *read_value(Source *source) {
     json_error_t error;
     skip_space(source);
     size_t size = (size_t)(source->end - source->at);
-    json_t *value = json_loadb(source->at, size < INT32_MAX ? size : INT32_MAX,
+    json_t *value = json_loadb(source->at, size < MAX_VALUE_BYTES ? size : MAX_VALUE_BYTES,
                                JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &error);
     source->at += error.position;
     if (!value)
-        refuse_syntax(source, error.text);
+        refuse_syntax(source, error.position < MAX_VALUE_BYTES
+                                  ? error.text
+                                  : "a value is over the limit of 256 MiB");
     return value;
 }
 

@@ -7,6 +7,7 @@
 
 #define HEADER "mtlc-rules "
 #define MAX_INSTANCES 50000
+#define MAX_RULE_BYTES 4096 /* a rule is read again for each of its widths */
 #define LETTERS 128
 
 typedef struct {
@@ -220,7 +221,10 @@ bool rules_parse(Rules *rules, const char *text, const char **why) {
             length--;
         const char *content = pool_printf(&rules->pool, "%.*s", (int)length, at);
         line++;
-        if (length && has_header)
+        if (has_header && length > MAX_RULE_BYTES)
+            flaw =
+                pool_printf(&rules->pool, "a rule is over the limit of %d bytes", MAX_RULE_BYTES);
+        else if (length && has_header)
             flaw = read_rule(rules, content, line);
         else if (length)
             flaw = (has_header = text_equals(content, header)) ? NULL : wrong_header;

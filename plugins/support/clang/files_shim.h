@@ -1,4 +1,5 @@
-/* The real file system, telling the cache of each path that clang looks at. For C++ shims only. */
+/* The real file system, telling the host of each path that clang looks at, and refusing files that
+ * are too large to read. For C++ shims only. */
 #ifndef MTLC_SUPPORT_FILES_SHIM_H
 #define MTLC_SUPPORT_FILES_SHIM_H
 

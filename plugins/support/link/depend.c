@@ -1,9 +1,6 @@
 #include "depend.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* By prefix. */
 #define SAFE_LINKER_FLAGS                                                                          \
@@ -49,31 +46,32 @@ static const char *listed_path(Pool *pool, const char *line) {
     return path;
 }
 
+/* A guess at what lld read must not have the output refused as an input. With -soname, say, the
+ * output's name is among the command's words. */
+static bool is_output(const MtlcHost *host, const char *path) {
+    return files_are_same(path, host->setting(host, MTLC_SETTING_OUTPUT));
+}
+
 static void depend_on_shadows(const MtlcHost *host, Pool *pool, const Strings *folders,
                               const char *name) {
     const char *extension = path_extension(name);
     int stem = (int)(strlen(name) - strlen(extension));
     for (size_t i = 0; i < folders->count; i++) {
         const char *path = path_resolve(pool, folders->items[i], name);
-        host->depend(host, path);
+        (is_output(host, path) ? host->depend_on_presence : host->depend)(host, path);
         if (words_contain(".a .so", extension))
             host->depend_on_presence(host, pool_printf(pool, "%s/%.*s%s", folders->items[i], stem,
                                                        name, extension[1] == 'a' ? ".so" : ".a"));
     }
 }
 
-static bool is_file(const char *path) {
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
 /* Such an archive only names its members, and lld does not list them. */
 static bool is_thin_archive(const char *path) {
     static const char magic[] = "!<thin>\n";
-    char start[sizeof(magic)] = "";
-    int fd = is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    return fd >= 0 && fd_close_after(fd, read(fd, start, sizeof(start) - 1) > 0) &&
-           text_equals(start, magic);
+    Buffer start = {0};
+    bool thin = buffer_read_start(&start, path, strlen(magic)) && text_equals(start.data, magic);
+    free(start.data);
+    return thin;
 }
 
 static void depend_on_input(const MtlcHost *host, const char *path) {
@@ -91,7 +89,7 @@ void depend_on_link(const MtlcHost *host, Pool *pool, const char *const *command
         if (text_starts_with(*word, "-L"))
             VEC_PUSH(folders, (*word)[2] || !word[1] ? *word + 2 : word[1]);
         /* lld's list drops each "folder/..", which is wrong where the folder is a link. */
-        else if (is_file(*word))
+        else if (file_is_regular(*word) && !is_output(host, *word))
             depend_on_input(host, *word);
     }
     Buffer text = {0};

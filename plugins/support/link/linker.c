@@ -4,12 +4,14 @@
 #include "driver.h"
 #include "flags.h"
 #include "object_shim.h"
+#include "side_files.h"
 #include "target.h"
 
 #include <errno.h>
 #include <string.h>
 
 #define LLD MTLC_LLVM_BIN_DIR "/ld.lld"
+#define LONGEST_NAME 200
 
 bool linker_is_for_windows(const MtlcHost *host) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
@@ -21,6 +23,8 @@ bool linker_open(const MtlcHost *host, Linker *linker) {
     /* A DLL records its own name, so the scratch file bears the output's. */
     const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
     const char *name = path_base(output ? output : "a.out");
+    /* The linker adds to the name for files of its own. */
+    name += strlen(name) > LONGEST_NAME ? strlen(name) - LONGEST_NAME : 0;
     if (linker_is_for_windows(host) && !*path_extension(name))
         name = pool_printf(&linker->pool, "%s.exe", name);
     linker->result = host->scratch_path(host, name);
@@ -33,6 +37,7 @@ bool linker_open(const MtlcHost *host, Linker *linker) {
 
 void linker_close(Linker *linker) {
     free(linker->files.items);
+    free(linker->side_files.items);
     free(linker->messages.data);
     pool_destroy(&linker->pool);
 }
@@ -134,34 +139,43 @@ static const char **object_command(Linker *linker) {
     return pool_adopt(&linker->pool, words.items);
 }
 
+static bool check_files_end(const MtlcHost *host, const char *const *command) {
+    for (; *command; command++) {
+        if (**command != '-' && file_is_endless(*command)) {
+            host->error(host, "cannot read '%s': " ENDLESS_REFUSAL, *command);
+            return false;
+        }
+    }
+    return true;
+}
+
 int linker_run(Linker *linker, const char *const *flags) {
     const MtlcHost *host = linker->host;
     const char **command =
         flags_product(host) == PRODUCT_OBJECT ? object_command(linker) : image_command(linker);
     if (!command)
         return -1;
+    side_files_divert(linker, command);
+    if (!check_files_end(host, command))
+        return -1;
     Strings words = {0};
     for (size_t i = 0; command[i]; i++)
         VEC_PUSH(words, command[i]);
-    const char *listing = pool_printf(&linker->pool, "%s.read", linker->result);
-    bool lists = !linker_is_for_windows(host) && depend_flags_are_safe(host, &linker->pool);
-    if (lists)
+    const char *listing = side_files_listing(linker);
+    if (!listing && !linker_is_for_windows(host) && text_ends_with(command[0], "ld.lld")) {
+        listing = pool_printf(&linker->pool, "%s.read", linker->result);
         VEC_PUSH(words, pool_printf(&linker->pool, "--dependency-file=%s", listing));
+    }
     for (; *flags; flags++)
         VEC_PUSH(words, *flags);
     VEC_PUSH(words, NULL);
     const char *printed = "";
     int status = host->spawn(host, words.items, &printed);
     free(words.items);
-    if (lists && status == 0)
+    if (listing && status == 0)
         depend_on_link(host, &linker->pool, command, listing);
-    else
+    if (!listing || status != 0 || !depend_flags_are_safe(host, &linker->pool))
         host->impure(host);
-
-    /* The scratch folder will be gone when the messages are read. */
-    for (const char *at = NULL; (at = strstr(printed, linker->folder));
-         printed = at + strlen(linker->folder))
-        buffer_add(&linker->messages, printed, (size_t)(at - printed));
-    buffer_printf(&linker->messages, "%s", printed);
+    side_files_add_tidy(&linker->messages, linker, printed);
     return status;
 }

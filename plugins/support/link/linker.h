@@ -9,6 +9,8 @@
 /* "static" or "dynamic", if the pipeline links a program or a shared library. */
 #define SETTING_LINKED "linked"
 
+typedef struct SideFile SideFile;
+
 typedef struct {
     const MtlcHost *host;
     Pool pool;
@@ -18,6 +20,7 @@ typedef struct {
     const char *runtime;   /* PROPERTY_RUNTIME; if NULL, it is told from the files' symbols */
     const char *libraries; /* PROPERTY_LIBRARIES; likewise */
     Buffer messages;       /* what lld printed */
+    VEC(SideFile *) side_files;
 } Linker;
 
 bool linker_is_for_windows(const MtlcHost *host);

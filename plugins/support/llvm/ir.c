@@ -13,6 +13,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* LLVM's parser recurses on nesting, with no limit of its own. */
+#define MAX_NESTING 10000
+
 static _Thread_local struct {
     jmp_buf *way_out;
     char reason[256];
@@ -116,7 +119,15 @@ static bool has_local_names(LLVMModuleRef module) {
     return false;
 }
 
+/* Plain, or in Apple's wrapper. */
+static bool is_bitcode(MtlcBytes bytes) {
+    return text_starts_with(bytes.data, "BC\xc0\xde") ||
+           text_starts_with(bytes.data, "\xde\xc0\x17\x0b");
+}
+
 LLVMModuleRef ir_load(const MtlcHost *host, MtlcBytes bytes, const char *name) {
+    if (!is_bitcode(bytes) && !source_check_nesting(host, bytes, ";", MAX_NESTING))
+        return NULL;
     LLVMContextRef context = ir_context_create(host);
     LLVMModuleRef module = ir_parse(host, context, bytes, name);
     /* Passes spend several percent of their time naming values, which a nameless module can spare.

@@ -98,17 +98,50 @@ static bool adopt_layout(const MtlcHost *host, LLVMModuleRef module) {
     return ok;
 }
 
+bool target_check_input(const MtlcHost *host, const char *input, const char *triple) {
+    const char *wanted = host->setting(host, MTLC_SETTING_TARGET);
+    if (!wanted || !*triple || text_equals(triple, wanted) || target_matches(triple, wanted))
+        return true;
+    host->error(host,
+                "%s was made for %s, but this pipeline's target is %s; IR has its target's ABI "
+                "built in, so compile it again from source",
+                input, triple, wanted);
+    return false;
+}
+
+static const char *stated_triple(Pool *pool, const char *path, const char *line, const char *key) {
+    enum { START_BYTES = 1 << 16 };
+    Buffer start = {0};
+    buffer_read_start(&start, path, START_BYTES);
+    const char *text = pool_adopt(pool, start.data) ? text_after_mark(start.data) : NULL;
+    const char *found = text ? strstr(text, pool_printf(pool, "%s = \"", key)) : NULL;
+    if (!found)
+        return "";
+    const char *before = memrchr(text, '\n', (size_t)(found - text));
+    const char *triple = strchr(found, '"') + 1, *end = strchr(triple, '"');
+    return end && text_starts_with(before ? before + 1 : text, line)
+               ? pool_printf(pool, "%.*s", (int)(end - triple), triple)
+               : "";
+}
+
+bool target_check_texts(const MtlcHost *host, const char *endings, const char *line,
+                        const char *key) {
+    bool ok = true;
+    for (const char *const *input = host->inputs(host); ok && *input; input++) {
+        Pool pool = {0};
+        ok = !words_contain(endings, path_extension(*input)) ||
+             target_check_input(host, *input, stated_triple(&pool, *input, line, key));
+        pool_destroy(&pool);
+    }
+    return ok;
+}
+
 bool target_adopt(const MtlcHost *host, LLVMModuleRef module) {
-    const char *wanted = host->setting(host, MTLC_SETTING_TARGET), *own = LLVMGetTarget(module);
+    const char *wanted = host->setting(host, MTLC_SETTING_TARGET);
     if (!wanted)
         return true;
-    if (*own && !text_equals(own, wanted) && !target_matches(own, wanted)) {
-        host->error(host,
-                    "the module was made for %s, but this pipeline's target is %s; IR has its "
-                    "target's ABI built in, so compile it again from source",
-                    own, wanted);
+    if (!target_check_input(host, "the module", LLVMGetTarget(module)))
         return false;
-    }
     LLVMSetTarget(module, wanted);
     return adopt_layout(host, module);
 }

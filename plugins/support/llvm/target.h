@@ -14,6 +14,12 @@ bool target_is_windows(const char *triple);
 /* Makes the back end for a triple ready. Any thread may call it any number of times. */
 void target_initialize(const char *triple);
 
+/* For a front end's `check`: refuses an input that says it was made for another target. */
+bool target_check_input(const MtlcHost *host, const char *input, const char *triple);
+/* The same for the inputs with one of `endings`. They say it near their start, as `KEY = "TRIPLE"`
+ * on a line that begins with `line`. */
+bool target_check_texts(const MtlcHost *host, const char *endings, const char *line,
+                        const char *key);
 /* Gives a module without a target the run's, and refuses one that was made for another. */
 bool target_adopt(const MtlcHost *host, LLVMModuleRef module);
 

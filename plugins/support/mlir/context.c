@@ -2,6 +2,7 @@
 #include "context.h"
 
 #include "parse_shim.h"
+#include "source.h"
 
 #include <link.h>
 #include <mlir-c/RegisterEverything.h>
@@ -32,44 +33,6 @@ void mlir_destroy(MlirModule module) {
     mlirContextDestroy(context);
 }
 
-/* The closing quote, or else the end of the line. */
-static const char *string_end(const char *quote) {
-    const char *at = quote + 1;
-    while (*(at += strcspn(at, "\"\\\n")) == '\\' && at[1])
-        at += 2;
-    return at;
-}
-
-/* The first bracket that is nested too deep, or NULL. */
-static const char *find_deep_nesting(MtlcBytes text) {
-    size_t depth = 0;
-    for (const char *at = text.data; at < text.data + text.size; at++) {
-        bool arrow = *at == '>' && at > text.data && at[-1] == '-';
-        if (*at == '"') {
-            at = string_end(at);
-        } else if (*at == '/' && at[1] == '/') {
-            at += strcspn(at, "\r\n");
-        } else if (*at == '(' || *at == '[' || *at == '{' || (*at == '<' && at[1] != '=')) {
-            if (++depth > MAX_NESTING)
-                return at;
-        } else if (*at == ')' || *at == ']' || *at == '}' || (*at == '>' && at[1] != '=')) {
-            depth -= depth && !arrow;
-        }
-    }
-    return NULL;
-}
-
-static bool check_nesting(const MtlcHost *host, MtlcBytes text) {
-    const char *deep = find_deep_nesting(text);
-    if (!deep)
-        return true;
-    size_t line = 1;
-    for (const char *at = text.data; at < deep; at++)
-        line += *at == '\n';
-    host->error(host, "brackets are nested more than %d deep on line %zu", MAX_NESTING, line);
-    return false;
-}
-
 static int is_libmlir(struct dl_phdr_info *library, size_t size, void *unused) {
     (void)size, (void)unused;
     return text_starts_with(path_base(library->dlpi_name), "libMLIR.so");
@@ -86,8 +49,8 @@ static bool check_one_mlir(const MtlcHost *host) {
 
 MlirModule mlir_load(const MtlcHost *host, MtlcBytes bytes, const char *name,
                      bool allow_unregistered) {
-    if (!check_one_mlir(host) ||
-        (!text_starts_with(bytes.data, BYTECODE_MAGIC) && !check_nesting(host, bytes)))
+    if (!check_one_mlir(host) || (!text_starts_with(bytes.data, BYTECODE_MAGIC) &&
+                                  !source_check_nesting(host, bytes, "//", MAX_NESTING)))
         return (MlirModule){NULL};
     MlirContext context = mlir_context_create(host);
     mlirContextSetAllowUnregisteredDialects(context, allow_unregistered);

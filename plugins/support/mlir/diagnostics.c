@@ -57,7 +57,7 @@ static void add_source_line(Buffer *text, const MtlcHost *host, Place place) {
     Buffer file = {0};
     const char *line = NULL;
     if (place.line > 0 && list_contains(host->inputs(host), place.file) &&
-        buffer_read_file(&file, place.file, SIZE_MAX))
+        file_is_regular(place.file) && buffer_read_file(&file, place.file, INPUT_MAX_BYTES))
         line = buffer_text(&file);
     for (int i = 1; line && i < place.line; i++)
         if ((line = strchr(line, '\n')))

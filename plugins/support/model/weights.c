@@ -4,12 +4,12 @@
 
 #include <dlfcn.h>
 #include <endian.h>
-#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
 
 #define METADATA "__metadata__"
+#define MAX_HEADER_BYTES (1 << 20)
 #define CRC32_POLYNOMIAL 0xedb88320U
 
 struct Weights {
@@ -108,6 +108,8 @@ static const char *parse(Pool *pool, Weights *weights, const Buffer *file, const
     size_t rest = file->size - sizeof(length);
     if (length > rest)
         return "its header is cut short";
+    if (length > MAX_HEADER_BYTES)
+        return "its header is over the limit of 1 MiB";
     json_error_t error;
     weights->header = json_loadb(header, length, JSON_REJECT_DUPLICATES, &error);
     if (!weights->header)
@@ -122,7 +124,7 @@ Weights *weights_read(Pool *pool, const char *path, const char *model, unsigned 
     Buffer file = {0};
     *why = buffer_read_file(&file, path, WEIGHTS_MAX_BYTES)
                ? parse(pool, weights, &file, model, version)
-               : pool_printf(pool, "%s", strerror(errno));
+               : pool_printf(pool, "%s", buffer_read_error(&file, WEIGHTS_MAX_BYTES));
     free(file.data);
     if (!*why)
         return weights;

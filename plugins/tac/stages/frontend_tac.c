@@ -2,6 +2,10 @@
 #include "program.h"
 #include "source.h"
 
+static MtlcStatus frontend_tac_check(const MtlcHost *host) {
+    return source_check_endings(host, ".ir", "three-address code");
+}
+
 static MtlcStatus frontend_tac_run(const MtlcHost *host, MtlcModule *module) {
     Buffer file = {0}, error = {0}, counts = {0};
     MtlcBytes text;
@@ -22,7 +26,12 @@ static MtlcStatus frontend_tac_run(const MtlcHost *host, MtlcModule *module) {
 }
 
 const MtlcStage mtlc_stage_entry = {
-    TAC_PLUGIN(MtlcStage),   .name = "frontend-tac", .summary = "Reads three-address code (.ir)",
-    .form_in = "source",     .form_out = "tac",      .pure = true,
+    TAC_PLUGIN(MtlcStage),
+    .name = "frontend-tac",
+    .summary = "Reads three-address code (.ir)",
+    .form_in = "source",
+    .form_out = "tac",
+    .pure = true,
+    .check = frontend_tac_check,
     .run = frontend_tac_run,
 };

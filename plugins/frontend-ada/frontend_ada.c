@@ -130,6 +130,8 @@ static MtlcStatus frontend_ada_join(const MtlcHost *host, MtlcModule *const *mod
                     host->module_name(modules[0]));
         ok = false;
     }
+    for (size_t i = 0; i < build.jobs.count; i++)
+        options.unchecked |= build.jobs.items[i]->suppresses;
     const char *name = host->module_name(modules[0]);
     LLVMModuleRef ir = !ok                 ? NULL
                        : options.verifying ? translate_for_verifier(&build, &options, name)

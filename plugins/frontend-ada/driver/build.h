@@ -15,6 +15,7 @@ typedef struct {
     const char *stem; /* of its files in the scratch folder */
     bool named;       /* it is an input */
     bool needed;      /* another unit names it */
+    bool suppresses;  /* its source may turn checks off */
     int status;
     const char *messages;
     /* From its ALI file. */

@@ -123,7 +123,16 @@ static const char **compile_command(const Build *build, Job *job) {
     return pool_adopt(pool, words.items);
 }
 
+static bool mentions_suppress(const char *path) {
+    Buffer file = {0};
+    bool found = buffer_read_file(&file, path, SIZE_MAX) &&
+                 strcasestr(buffer_text(&file), "pragma Suppress");
+    free(file.data);
+    return found;
+}
+
 static void run_job(const Build *build, Job *job) {
+    job->suppresses = job->unit.role == ROLE_USER && mentions_suppress(job->unit.source);
     job->status = build->host->spawn(build->host, compile_command(build, job), &job->messages);
     if (job->status == 0 && !(read_ali(job, scratch_file(build, job, ".ali")) &&
                               unit_load(&job->unit, scratch_file(build, job, ".dump")))) {

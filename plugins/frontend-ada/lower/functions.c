@@ -121,6 +121,8 @@ static void add_attributes(Lower *lower, const Node *node) {
         LLVMSetAlignment(function, 2);
     if (lower->options.verifying)
         return;
+    ir_set_attribute(function, "null_pointer_is_valid",
+                     lower->options.unchecked || lower->catches_storage_error);
     /* A program that waits for the stack to run out must use it, and must not step past its end. */
     if (lower->catches_storage_error)
         add_text_attribute(lower, "disable-tail-calls", "true");

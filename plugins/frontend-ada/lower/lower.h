@@ -28,7 +28,7 @@ typedef struct {
     bool closed;      /* only what is exported by name can be reached from outside */
     bool weak_main;   /* another input may have a main of its own */
     bool probing;     /* -fstack-check */
-    bool unchecked;   /* -gnatp */
+    bool unchecked;   /* some checks may be suppressed */
     bool verifying;   /* there is no libgnat, and checks are properties */
     Library *library; /* when verifying */
     const Unit *main; /* when verifying: where to start */
@@ -62,8 +62,10 @@ typedef struct {
 
 typedef struct {
     LLVMBasicBlockRef start;
-    const Node *parent; /* the only block that leads here, if it does so from its end */
-    bool entered;
+    const Node *parent;     /* the only block that leads here, if it does so from its end */
+    const Node *last_entry; /* the last block, in the order of layout, that leads here */
+    size_t position;
+    bool in_loop;
 } Block;
 
 /* The function that is being lowered. */
@@ -159,6 +161,8 @@ Place place_of(Lower *lower, Node *node);
 LLVMValueRef place_address(Lower *lower, Node *node);
 Place place_at(LLVMValueRef address, Node *type);
 Place place_temporary(Lower *lower, Node *type, int64_t size, const char *name);
+/* A temporary with the value. */
+Place place_spill(Lower *lower, Node *scalar);
 LLVMValueRef place_alloca(Lower *lower, LLVMTypeRef type, const char *name);
 /* What lies `bits` further on. */
 Place place_offset(Lower *lower, Place place, int64_t bits);

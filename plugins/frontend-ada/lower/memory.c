@@ -198,7 +198,11 @@ void memory_assign(Lower *lower, Node *target, Node *value) {
             clear(lower, to);
         return;
     }
-    Place from = place_of(lower, value);
+    /* A view of a scalar shows its value, whatever order its bytes are stored in. */
+    Node *viewed = value->kind == NODE_VIEW_CONVERT_EXPR ? value->operands[0] : NULL;
+    Place from = viewed && node_has(viewed, IS_REVERSED) && !type_is_aggregate(viewed->type)
+                     ? place_spill(lower, viewed)
+                     : place_of(lower, value);
     if (count && !to.bit && !from.bit)
         copy_bytes(lower, &to, &from, count);
     else

@@ -212,13 +212,16 @@ static Place locate(Lower *lower, Node *node, bool in_bounds) {
     case NODE_INTEGER_CST:
     case NODE_REAL_CST:
         return place_at(constant_address(lower, node), node->type);
-    default: {
-        LLVMValueRef value = value_of(lower, node);
-        Place place = place_temporary(lower, node->type, node->type->size, NULL);
-        memory_store(lower, &place, value);
-        return place;
+    default:
+        return place_spill(lower, node);
     }
-    }
+}
+
+Place place_spill(Lower *lower, Node *scalar) {
+    LLVMValueRef value = value_of(lower, scalar);
+    Place place = place_temporary(lower, scalar->type, scalar->type->size, NULL);
+    memory_store(lower, &place, value);
+    return place;
 }
 
 Place place_of(Lower *lower, Node *node) {

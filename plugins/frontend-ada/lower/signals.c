@@ -63,14 +63,20 @@ static const Node *pointer_behind(const Node *node) {
     return NULL;
 }
 
-/* `when others` is common around hot loops, so there only a literal address is doubted. */
+/* `when others` is common around hot code, so it is taken to wait for a fault only where one is
+ * `likely`, or where checks are off and the user's own statement is in no loop. */
+static bool fault_is_awaited(const Lower *lower, const Node *pad, bool likely) {
+    const Frame *frame = &lower->frame;
+    likely |= lower->options.unchecked && !frame->blocks[frame->block->value].in_loop &&
+              lower->where && !text_starts_with(lower->where->file, GNAT_SOURCES);
+    return exception_is_named(pad, "storage_error") ||
+           (likely && exception_is_named(pad, ANY_EXCEPTION));
+}
+
 static void guard_access(Lower *lower, Node *node, Node *pad, bool writes) {
     const Node *pointer = pointer_behind(node);
-    if (!pointer || node->type->size == 0)
-        return;
-    bool doubted = pointer->kind == NODE_INTEGER_CST || lower->options.unchecked;
-    if (!exception_is_named(pad, "storage_error") &&
-        !(doubted && exception_is_named(pad, ANY_EXCEPTION)))
+    if (!pointer || node->type->size == 0 ||
+        !fault_is_awaited(lower, pad, pointer->kind == NODE_INTEGER_CST))
         return;
     LLVMValueRef address = place_address(lower, node);
     LLVMTypeRef type =
@@ -90,7 +96,7 @@ void signal_guard_assignment(Lower *lower, const Node *assignment) {
     }
 }
 
-static bool calls_itself(const Node *function) {
+static bool find_own_call(const Node *function) {
     const Node *blocks = function->operands[1]->operands[3];
     for (size_t i = 0; i < blocks->count; i++)
         for (size_t j = 0; j < blocks->operands[i]->count; j++) {
@@ -101,14 +107,22 @@ static bool calls_itself(const Node *function) {
     return false;
 }
 
+/* The answer is noted in the body. */
+static bool calls_itself(Node *function) {
+    Node *body = function->operands[1];
+    if (!body->described)
+        body->described = find_own_call(function) ? function : body;
+    return body->described == function;
+}
+
 LLVMValueRef signal_guard_callee(Lower *lower, const Node *call, LLVMValueRef callee) {
     const Node *pad = call->operands[CALL_PAD], *function = call_callee(call);
     if (lower->options.verifying || !pad || !pad->count || !function)
         return callee;
     const Definition *definition = symbol_definition(lower, function);
-    if (!definition || definition->node->kind != NODE_FUNCTION_DECL)
+    if (!definition || definition->node->kind != NODE_FUNCTION_DECL ||
+        node_has(function, IS_ARTIFICIAL | IS_ALWAYS_INLINED))
         return callee;
-    bool awaited = exception_is_named(pad, "storage_error") ||
-                   (exception_is_named(pad, ANY_EXCEPTION) && calls_itself(definition->node));
-    return awaited ? conceal(lower, callee) : callee;
+    bool recurses = exception_is_named(pad, ANY_EXCEPTION) && calls_itself(definition->node);
+    return fault_is_awaited(lower, pad, recurses) ? conceal(lower, callee) : callee;
 }

@@ -29,12 +29,28 @@ static void add_edges(Block *blocks, const Node *node, const Node *from) {
         node->kind == NODE_PAD) {
         Block *to = &blocks[node->value];
         /* An exception leaves a block before its end. */
-        to->parent = to->entered || node->kind == NODE_PAD ? NULL : from;
-        to->entered = true;
+        to->parent = to->last_entry || node->kind == NODE_PAD ? NULL : from;
+        to->last_entry = from;
     }
     for (size_t i = 0; node->kind >= NODE_ASSIGN && i < node->count; i++)
         if (node->operands[i])
             add_edges(blocks, node->operands[i], from);
+}
+
+/* Loops are laid out in one piece, and end with a jump back. */
+static void mark_loops(Lower *lower, Block *blocks, const Node *list) {
+    int *opened = pool_alloc(&lower->pool, list->count + 1, sizeof(int));
+    for (size_t i = 0; i < list->count; i++)
+        blocks[list->operands[i]->value].position = i;
+    for (size_t i = 0; i < list->count; i++) {
+        const Node *latch = blocks[list->operands[i]->value].last_entry;
+        if (latch && blocks[latch->value].position >= i) {
+            opened[i]++;
+            opened[blocks[latch->value].position + 1]--;
+        }
+    }
+    for (size_t i = 0, depth = 0; i < list->count; i++)
+        blocks[list->operands[i]->value].in_loop = (depth += opened[i]) > 0;
 }
 
 /* ---- Dead temporaries ----------------------------------------------------------------------- */
@@ -120,6 +136,7 @@ Block *tidy_body(Lower *lower, Node *body) {
             add_edges(blocks, *statement, *block);
             count_statement(*statement, 1);
         }
+    mark_loops(lower, blocks, list);
     for (size_t i = list->count; i-- > 0;)
         drop_dead(list->operands[i]);
     FOR_EACH_ITEM (block, list)

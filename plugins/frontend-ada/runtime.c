@@ -12,6 +12,8 @@ PLAIN_EMBED(models_bitcode, MODELS_BITCODE)
 static const struct {
     const char *prefixes, *what;
 } refusals[] = {
+    /* This only formats, and then calls what is modelled. */
+    {"ada__text_io__enumeration_aux__put", NULL},
     {"system__task ada__task ada__dynamic_prio ada__synchronous system__interrupt ada__interrupts "
      "system__os_interface",
      "tasks and protected objects"},
@@ -20,17 +22,27 @@ static const struct {
      "system__file_io "
      "system__direct_io system__sequential_io ada__directories system__os_lib gnat__sockets",
      "files, and input"},
+    {"ada__tags__internal_tag ada__tags__descendant_tag", "looking a tag up by its name"},
     {"ada__command_line ada__environment_variables", "the command line and the environment"},
     {"ada__exceptions__ system__soft_links__ system__secondary_stack__ system__exception_table__ "
      "system__standard_library__ system__traceback system__memory__",
      "this part of GNAT's run time"},
 };
-/* These only format, and then call what is modelled. */
-#define FORMATTING_UNITS "a-tienau.ads a-tiflau.ads a-tifiau.ads a-tiinau.ads a-tideau.ads"
 
-static bool defines(const Library *library, const char *name) {
-    LLVMValueRef global = ir_find_global(((const Runtime *)library)->models, name, strlen(name));
+static bool is_modelled(const Runtime *runtime, const char *name) {
+    LLVMValueRef global = ir_find_global(runtime->models, name, strlen(name));
     return global && !LLVMIsDeclaration(global) && !ir_is_local(global);
+}
+
+static const char *refusal_of(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        if (starts_with_any(name, refusals[i].prefixes))
+            return refusals[i].what;
+    return NULL;
+}
+
+static bool replaces(const Library *library, const char *name) {
+    return is_modelled((const Runtime *)library, name) || refusal_of(name);
 }
 
 /* The spec of the unit of libgnat that a declaration belongs to, or NULL. A generic's instance is
@@ -67,23 +79,26 @@ static const char *provide(Library *library, const Node *declaration) {
     Runtime *runtime = (Runtime *)library;
     Build *build = runtime->build;
     const char *name = node_symbol(declaration);
-    const char *spec = defines(library, name) ? NULL : spec_of(runtime, declaration);
-    bool is_gnats = text_starts_with(name, "__gnat_") || (strstr(name, "__") && *name != '_');
+    const char *renamed = pool_printf(&build->pool, "__gnat_model_%s", name);
+    if (declaration->file && text_starts_with(declaration->file, GNAT_SOURCES) &&
+        is_modelled(runtime, renamed))
+        name = declaration->operands[0]->name = renamed;
+    const char *spec = is_modelled(runtime, name) ? NULL : spec_of(runtime, declaration);
+    bool is_gnats =
+        starts_with_any(name, "__gnat_ __gl_ _ada_") || (strstr(name, "__") && *name != '_');
     if (!spec || !is_gnats)
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(refusals) && !words_contain(FORMATTING_UNITS, spec); i++)
-        for (const char **prefix = pool_split(&build->pool, refusals[i].prefixes, " "); *prefix;
-             prefix++)
-            if (text_starts_with(name, *prefix))
-                return refusals[i].what;
+    if (refusal_of(name))
+        return refusal_of(name);
     const Job *job =
         build_add(build, pool_printf(&build->pool, GNAT_SOURCES "/%s", spec), ROLE_RUNTIME);
     return job->unit.nodes ? "this part of GNAT's run time" : NULL;
 }
 
 bool runtime_open(Build *build, Runtime *runtime, LowerOptions *options) {
-    *runtime = (Runtime){
-        {defines, provide}, build, ir_load(build->host, models_bitcode(), "the models of libgnat")};
+    *runtime = (Runtime){{replaces, provide},
+                         build,
+                         ir_load(build->host, models_bitcode(), "the models of libgnat")};
     options->library = &runtime->library;
     options->main = &(build->main ? build->main : build->jobs.items[0])->unit;
     return runtime->models != NULL;

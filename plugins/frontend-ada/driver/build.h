@@ -44,6 +44,8 @@ typedef struct {
 /* Those that return false have reported an error. Close the build even then. */
 
 /* search.c */
+/* `prefixes` are separated by spaces. */
+bool starts_with_any(const char *text, const char *prefixes);
 /* Refuses a missing GNAT, and flags that cannot be honoured. */
 bool build_check(const MtlcHost *host);
 bool build_open(const MtlcHost *host, Build *build, const Strings *inputs);

@@ -19,9 +19,9 @@ static const struct {
 /* With these, GNAT reads files that it does not list. */
 #define IMPURE_FLAGS "-gnatep -gnatem -gnateT -gnatv -gnatl"
 
-static bool starts_with_any(Pool *pool, const char *text, const char *prefixes) {
-    for (const char **prefix = pool_split(pool, prefixes, " "); *prefix; prefix++)
-        if (text_starts_with(text, *prefix))
+bool starts_with_any(const char *text, const char *prefixes) {
+    for (size_t length; *prefixes; prefixes += length + (prefixes[length] == ' '))
+        if ((length = strcspn(prefixes, " ")) && strncmp(text, prefixes, length) == 0)
             return true;
     return false;
 }
@@ -53,11 +53,11 @@ bool build_check(const MtlcHost *host) {
         ok = true;
     for (const char *const *flag = host->flags(host); ok && *flag; flag++) {
         for (size_t i = 0; ok && i < COUNT_OF(refusals); i++) {
-            ok = !starts_with_any(&pool, *flag, refusals[i].flags);
+            ok = !starts_with_any(*flag, refusals[i].flags);
             if (!ok)
                 host->error(host, "cannot honour the flag '%s': %s", *flag, refusals[i].reason);
         }
-        if (starts_with_any(&pool, *flag, IMPURE_FLAGS))
+        if (starts_with_any(*flag, IMPURE_FLAGS))
             host->impure(host);
     }
     pool_destroy(&pool);
@@ -80,7 +80,7 @@ static void read_flags(Build *build) {
             add_folder(build, *flag + strlen("-I"));
         else if (text_starts_with(*flag, "-aI"))
             add_folder(build, *flag + strlen("-aI"));
-        else if (starts_with_any(&build->pool, *flag, PASSED_FLAGS))
+        else if (starts_with_any(*flag, PASSED_FLAGS))
             VEC_PUSH(build->flags, *flag);
     }
     const char *path = host->environment(host, "ADA_INCLUDE_PATH");

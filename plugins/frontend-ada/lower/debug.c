@@ -1,7 +1,8 @@
-/* Debug information for files, subprograms, statements and variables. The binder's code gets none,
- * since its file is gone when the run ends. */
+/* Debug information for files, subprograms, statements and variables. The binder's code has no
+ * lines, since its file is gone when the run ends, but keeps those of what is inlined into it. */
 #include "lower.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -55,19 +56,21 @@ void debug_function(Lower *lower) {
     Frame *frame = &lower->frame;
     const Node *node = frame->definition.node;
     lower->where = node->file ? node : NULL;
-    if (!lower->debug || frame->definition.unit->role == ROLE_BINDER)
+    if (!lower->debug)
         return;
-    frame->scope_file = node->file ? node->file : frame->definition.unit->source;
+    bool placed = node->file && frame->definition.unit->role != ROLE_BINDER;
+    unsigned line = placed ? node->line : 0;
+    frame->scope_file = placed ? node->file : lower->units->items[0]->source;
     LLVMMetadataRef file = file_of(lower, frame->scope_file);
     frame->scope = frame->subprogram = LLVMDIBuilderCreateFunction(
-        lower->debug, file, node->name, strlen(node->name), "", 0, file, node->line,
-        subprogram_type(lower, node, file), !node_has(node, IS_PUBLIC), true, node->line,
+        lower->debug, file, node->name, strlen(node->name), "", 0, file, line,
+        subprogram_type(lower, node, file), !node_has(node, IS_PUBLIC), true, line,
         node_has(node, IS_ARTIFICIAL) ? LLVMDIFlagArtificial : LLVMDIFlagZero,
         lower->options.optimizing);
     LLVMSetSubprogram(frame->function, frame->subprogram);
     LLVMSetCurrentDebugLocation2(
-        lower->builder, LLVMDIBuilderCreateDebugLocation(lower->context, node->line, node->column,
-                                                         frame->scope, NULL));
+        lower->builder, LLVMDIBuilderCreateDebugLocation(
+                            lower->context, line, placed ? node->column : 0, frame->scope, NULL));
 }
 
 /* A contract or a generic's body lies in another file than its subprogram. */
@@ -76,7 +79,7 @@ void debug_locate(Lower *lower, const Node *node) {
     if (!node->file)
         return;
     lower->where = node;
-    if (!frame->subprogram)
+    if (!frame->subprogram || frame->definition.unit->role == ROLE_BINDER)
         return;
     if (frame->scope_file != node->file) {
         frame->scope_file = node->file;
@@ -96,10 +99,10 @@ static bool is_described(const Lower *lower, const Node *variable) {
             lower->options.verifying);
 }
 
-void debug_variable(Lower *lower, Node *variable, LLVMValueRef address, unsigned argument) {
+static void declare(Lower *lower, Node *variable, LLVMValueRef address, unsigned argument,
+                    uint64_t offset) {
+    enum { DW_OP_PLUS_UCONST = 0x23 };
     LLVMMetadataRef scope = lower->frame.subprogram;
-    if (!scope || !is_described(lower, variable))
-        return;
     const char *name = variable->name;
     LLVMMetadataRef file = file_of(lower, variable->file), type = debug_type(lower, variable->type);
     LLVMMetadataRef record =
@@ -109,10 +112,29 @@ void debug_variable(Lower *lower, Node *variable, LLVMValueRef address, unsigned
                  : LLVMDIBuilderCreateAutoVariable(lower->debug, scope, name, strlen(name), file,
                                                    variable->line, type, true, LLVMDIFlagZero, 0);
     LLVMDIBuilderInsertDeclareRecordBefore(
-        lower->debug, address, record, LLVMDIBuilderCreateExpression(lower->debug, NULL, 0),
+        lower->debug, address, record,
+        LLVMDIBuilderCreateExpression(lower->debug, (uint64_t[]){DW_OP_PLUS_UCONST, offset},
+                                      offset ? 2 : 0),
         LLVMDIBuilderCreateDebugLocation(lower->context, variable->line, variable->column, scope,
                                          NULL),
         lower->frame.mark);
+}
+
+void debug_variable(Lower *lower, Node *variable, LLVMValueRef address, unsigned argument) {
+    if (!lower->frame.subprogram || lower->frame.definition.unit->role == ROLE_BINDER)
+        return;
+    if (is_described(lower, variable))
+        declare(lower, variable, address, argument, 0);
+    /* The variables that nested subprograms use are fields of one record. */
+    const Node *type = variable->type;
+    bool is_frame =
+        type->kind == NODE_RECORD_TYPE && type->name && text_starts_with(type->name, "FRAME.");
+    for (size_t i = 0; is_frame && !lower->options.verifying && i < type->count; i++) {
+        Node *field = type->operands[i];
+        if (is_described(lower, field) && islower((unsigned char)*field->name) &&
+            !strchr(field->name, '.'))
+            declare(lower, field, address, 0, (uint64_t)field->value / 8);
+    }
 }
 
 void debug_global(Lower *lower, Node *variable, LLVMValueRef global) {

@@ -17,8 +17,10 @@ typedef enum { DEBUG_NONE, DEBUG_LOCATIONS, DEBUG_LINES, DEBUG_FULL } DebugLevel
 
 /* What stands in for libgnat, for a verifier. */
 typedef struct Library {
-    bool (*defines)(const struct Library *library, const char *symbol);
-    /* Hears of each symbol that the units lack. Gives NULL, or what it is that has no model. */
+    /* Whether a definition in libgnat's own sources is not to be used. */
+    bool (*replaces)(const struct Library *library, const char *symbol);
+    /* Hears of each symbol that the units lack, and may rename it. Gives NULL, or what it is that
+     * has no model. */
     const char *(*provide)(struct Library *library, const Node *declaration);
 } Library;
 

@@ -49,7 +49,7 @@ const Definition *symbol_definition(const Lower *lower, const Node *declaration)
 static void add_definition(Lower *lower, Node *node, const Unit *unit) {
     Library *library = lower->options.library;
     if (unit->role != ROLE_USER && library &&
-        (library->defines(library, node_symbol(node)) || text_equals(node_symbol(node), "main")))
+        (library->replaces(library, node_symbol(node)) || text_equals(node_symbol(node), "main")))
         return;
     map_put(&lower->by_node, node, lower->definitions.count);
     VEC_PUSH(lower->definitions, (Definition){node, unit});
@@ -138,14 +138,14 @@ LLVMValueRef symbol_external(Lower *lower, const char *name, LLVMTypeRef type) {
 }
 
 static LLVMValueRef declare(Lower *lower, Node *declaration) {
-    LLVMValueRef global = find_declared(lower, node_symbol(declaration));
-    if (global)
-        return global;
     Library *library = lower->options.library;
     const char *missing = library ? library->provide(library, declaration) : NULL;
     if (missing)
         lower_refuse(lower, "'%s' for a verifier: there is no model of %s",
                      node_symbol(declaration), missing);
+    LLVMValueRef global = find_declared(lower, node_symbol(declaration));
+    if (global)
+        return global;
     if (declaration->kind == NODE_FUNCTION_DECL)
         return call_declare(lower, declaration, NULL);
     global = LLVMAddGlobal(lower->module,

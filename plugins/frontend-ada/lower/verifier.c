@@ -287,8 +287,10 @@ bool verifier_skips(Lower *lower, const Node *statement) {
     const Node *callee = statement->kind == NODE_CALL ? call_callee(statement) : NULL;
     if (callee && node_has(callee, IS_BUILTIN))
         return false;
-    if (callee && text_equals(node_symbol(callee), "system__standard_library__adafinal"))
+    if (callee && text_equals(node_symbol(callee), "system__standard_library__adafinal")) {
         call_binders(lower, "ada_main__finalize_library");
+        call_external(lower, "__gnat_model_close_files", NULL, NULL, 0, NULL);
+    }
     Node *target = statement->operands[1];
     if (target && target->kind == NODE_SSA_NAME)
         target->described = target;

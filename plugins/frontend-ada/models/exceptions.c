@@ -3,8 +3,6 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are libgnat's
 
-_Noreturn void exit(int status);
-
 enum { MAX_MESSAGE = 200, MAX_TRACEBACK = 50 };
 
 typedef struct {
@@ -49,7 +47,7 @@ const Occurrence ada__exceptions__null_occurrence = {0};
 int __gnat_model_site;
 static Raised *current;
 
-void system__exception_table__register(Exception *exception) {
+void system__exception_table__register_exception(Exception *exception) {
     (void)exception;
 }
 
@@ -70,31 +68,32 @@ _Noreturn void __gnat_model_raise(Exception *id, const char *message, int length
 
 #define RAISE(id, message) __gnat_model_raise(&(id), message, sizeof(message) - 1)
 
-_Noreturn void __gnat_raise_exception(Exception *id, String message) {
-    size_t length = string_length(message) < MAX_MESSAGE ? string_length(message) : MAX_MESSAGE;
+_Noreturn void __gnat_raise_exception(Exception *id, const char *message, const Bounds *bounds) {
+    size_t length = string_length(bounds) < MAX_MESSAGE ? string_length(bounds) : MAX_MESSAGE;
     char *copy = __gnat_malloc(length);
-    __builtin_memcpy(copy, message.characters, length);
+    __builtin_memcpy(copy, message, length);
     __gnat_model_raise(id, copy, (int)length);
 }
 
-_Noreturn void ada__exceptions__raise_exception(Exception *id, String message) {
-    __gnat_raise_exception(id ? id : &constraint_error, message);
+_Noreturn void ada__exceptions__raise_exception(Exception *id, const char *message,
+                                                const Bounds *bounds) {
+    __gnat_raise_exception(id ? id : &constraint_error, message, bounds);
 }
 
-_Noreturn void system__assertions__raise_assert_failure(String message) {
-    __gnat_raise_exception(&ada__assertions__assertion_error, message);
+_Noreturn void system__assertions__raise_assert_failure(const char *message, const Bounds *bounds) {
+    __gnat_raise_exception(&ada__assertions__assertion_error, message, bounds);
 }
 
 /* The front end has stated the property. */
-void ada__assertions__assert__2(bool holds, String message) {
+void ada__assertions__assert__2(bool holds, const char *message, const Bounds *bounds) {
     if (holds)
         return;
     __gnat_model_site = -1;
-    system__assertions__raise_assert_failure(message);
+    system__assertions__raise_assert_failure(message, bounds);
 }
 
 void ada__assertions__assert(bool holds) {
-    ada__assertions__assert__2(holds, (String){"", &(Bounds){1, 0}});
+    ada__assertions__assert__2(holds, "", &(Bounds){1, 0});
 }
 
 void ada__exceptions__reraise_occurrence(const Occurrence *occurrence) {
@@ -115,6 +114,27 @@ _Noreturn void __gnat_raise_from_controlled_operation(const Occurrence *occurren
     RAISE(program_error, "adjust/finalize raised an exception");
 }
 
+/* ---- Texts --------------------------------------------------------------------------------- */
+
+static char *append(char *to, const char *text, size_t length) {
+    __builtin_memcpy(to, text, length);
+    return to + length;
+}
+
+static String string_of(const char *text, size_t length) {
+    String result = __gnat_model_string(length);
+    append(result.characters, text, length);
+    return result;
+}
+
+static String information(const Raised *raised) {
+    size_t name = raised->id->name_length - 1, colon = raised->length ? 3 : 0;
+    String text = __gnat_model_string(sizeof("raised ") + name + colon + raised->length);
+    char *at = append(append(text.characters, "raised ", 7), raised->id->name, name);
+    *append(append(at, " : ", colon), raised->message, raised->length) = '\n';
+    return text;
+}
+
 /* ---- Handling ------------------------------------------------------------------------------- */
 
 bool __mtlc_catches(void *exception, const void *clause) {
@@ -127,11 +147,10 @@ _Noreturn void __mtlc_uncaught(void *exception) {
     __gnat_model_unhandled(raised->site);
     __mtlc_check(raised->site != 0, "unhandled exception",
                  "unhandled exception from GNAT's run time");
-    write(2, "\nraised ", 8);
-    write(2, raised->id->name, raised->id->name_length - 1);
-    write(2, " : ", raised->length ? 3 : 0);
-    write(2, raised->message, raised->length);
+    __gnat_model_close_files();
+    String text = information(raised);
     write(2, "\n", 1);
+    write(2, text.characters, string_length(text.bounds));
     exit(1);
 }
 
@@ -187,7 +206,7 @@ Exception *ada__exceptions__exception_identity(const Occurrence *occurrence) {
 String ada__exceptions__exception_name(const Exception *id) {
     if (!id)
         RAISE(constraint_error, "null Exception_Id");
-    return __gnat_model_string(id->name, id->name_length - 1);
+    return string_of(id->name, id->name_length - 1);
 }
 
 String ada__exceptions__exception_name__2(const Occurrence *occurrence) {
@@ -197,7 +216,13 @@ String ada__exceptions__exception_name__2(const Occurrence *occurrence) {
 String ada__exceptions__exception_message(const Occurrence *occurrence) {
     if (!occurrence->id)
         RAISE(constraint_error, "null occurrence");
-    return __gnat_model_string(occurrence->raised->message, occurrence->raised->length);
+    return string_of(occurrence->raised->message, occurrence->raised->length);
+}
+
+String ada__exceptions__exception_information(const Occurrence *occurrence) {
+    if (!occurrence->id)
+        RAISE(constraint_error, "null occurrence");
+    return information(occurrence->raised);
 }
 
 // NOLINTEND(bugprone-reserved-identifier)

@@ -10,20 +10,23 @@ typedef struct {
     int32_t first, last;
 } Bounds;
 
-/* An unconstrained String. */
+/* An unconstrained String. As a parameter it is spelt out, the way the front end passes it. */
 typedef struct {
     char *characters;
     Bounds *bounds;
 } String;
 
-static inline size_t string_length(String text) {
-    int64_t length = (int64_t)text.bounds->last - text.bounds->first + 1;
+static inline size_t string_length(const Bounds *bounds) {
+    int64_t length = (int64_t)bounds->last - bounds->first + 1;
     return length < 0 ? 0 : (size_t)length;
 }
 
 void *__gnat_malloc(size_t size);
-/* A copy on the secondary stack, as a function returns it. */
-String __gnat_model_string(const char *characters, size_t length);
+/* Room on the secondary stack, where a function returns a String. */
+String __gnat_model_string(size_t length);
+
+/* Ends any line of Ada.Text_IO that is still open. */
+void __gnat_model_close_files(void);
 
 /* Set just before an exception is raised: the number of the `raise` in the program, or -1 where a
  * property has failed already. 0 stands for the models themselves. */
@@ -33,6 +36,7 @@ void __gnat_model_unhandled(int site);
 
 // NOLINTEND(bugprone-reserved-identifier)
 
+_Noreturn void exit(int status);
 long write(int file, const void *bytes, size_t count);
 
 #endif

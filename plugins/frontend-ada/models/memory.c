@@ -8,13 +8,20 @@ void free(void *memory);
 
 int gnat_exit_status;
 
+/* The binder's defaults. */
+const int __gl_xdr_stream = 0;
+const char __gl_wc_encoding = 'b';
+
+void __gnat_init_float(void) {}
+
 void __gnat_set_exit_status(int status) {
     gnat_exit_status = status;
 }
 
 void *__gnat_malloc(size_t size) {
     void *memory = malloc(size ? size : 1);
-    __VERIFIER_assume(memory != NULL);
+    if (!memory)
+        exit(1);
     return memory;
 }
 
@@ -43,10 +50,9 @@ void system__secondary_stack__ss_release(Mark *mark) {
 
 int system__secondary_stack__ss_pool;
 
-String __gnat_model_string(const char *characters, size_t length) {
+String __gnat_model_string(size_t length) {
     Bounds *bounds = __gnat_malloc(sizeof(Bounds) + length);
     *bounds = (Bounds){1, (int32_t)length};
-    __builtin_memcpy(bounds + 1, characters, length);
     return (String){(char *)(bounds + 1), bounds};
 }
 
@@ -68,6 +74,19 @@ void system__standard_library__abort_undefer_direct(void) {}
 
 bool ada__exceptions__triggered_by_abort(void) {
     return false;
+}
+
+/* Tags are listed only to be found by name, which is refused. */
+void ada__tags__register_tag(void *tag) {
+    (void)tag;
+}
+
+void ada__tags__unregister_tag(void *tag) {
+    (void)tag;
+}
+
+void ada__tags__check_tsd(void *data) {
+    (void)data;
 }
 
 // NOLINTEND(bugprone-reserved-identifier)

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const struct {
     const char *endings;
@@ -36,13 +35,12 @@ static bool mentions_cir(const char *text) {
     return false;
 }
 
-/* ClangIR is often saved as .mlir, but libMLIR does not know the dialect. A pipe is not read,
- * since that would empty it. */
+/* ClangIR is often saved as .mlir, but libMLIR does not know the dialect. Its types and its
+ * module's attributes come first, so the start of a file tells. */
 static bool holds_cir(const char *path) {
-    struct stat status;
+    enum { START_BYTES = 1 << 18 };
     Buffer file = {0};
-    bool found = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                 buffer_read_file(&file, path, SIZE_MAX) && mentions_cir(buffer_text(&file));
+    bool found = buffer_read_start(&file, path, START_BYTES) && mentions_cir(file.data);
     free(file.data);
     return found;
 }

@@ -171,31 +171,47 @@ static bool stand_in_start(const char *const *argv, int output_fd, pid_t *child)
     return *child > 0;
 }
 
-/* The child leads a process group of its own, so that its children die with it. Returns an errno.
- */
-static int child_start(const char *const *argv, int output_fd, pid_t *child) {
+int cleanup_spawn(const char *const *argv, const int *fds, const char *directory, pid_t *child) {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, output_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output_fd, STDERR_FILENO);
+    for (int i = 0; i <= STDERR_FILENO; i++)
+        if (fds[i] < 0)
+            posix_spawn_file_actions_addopen(&files, i, "/dev/null", O_RDWR, 0);
+        else
+            posix_spawn_file_actions_adddup2(&files, fds[i], i);
+    if (*directory)
+        posix_spawn_file_actions_addchdir_np(&files, directory);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);
-
-    sigset_t before = lock();
     int error = posix_spawnp(child, argv[0], &files, &attributes, (char *const *)argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return error;
+}
+
+int cleanup_reap(pid_t child, double *cpu) {
+    int status = 0;
+    struct rusage usage;
+    if (wait4(child, &status, 0, &usage) < 0)
+        return -1;
+    *cpu += (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+    return status;
+}
+
+static int child_start(const char *const *argv, int output_fd, pid_t *child) {
+    sigset_t before = lock();
+    int error = cleanup_spawn(argv, (int[]){-1, output_fd, output_fd}, "", child);
     if (!error)
         VEC_PUSH(debts, (Debt){.child = *child});
     unlock(&before);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
     return error;
 }
 
@@ -219,13 +235,7 @@ int cleanup_run_child(const char *const *argv, Buffer *output, double *cpu) {
     while (waitid(P_PID, (id_t)child, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR)
         continue;
     forget((Debt){.child = child});
-    int status = 0;
-    struct rusage usage;
-    if (wait4(child, &status, 0, &usage) < 0)
-        return -1;
-    *cpu += (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-    return status;
+    return cleanup_reap(child, cpu);
 }
 
 void cleanup_all(void) {

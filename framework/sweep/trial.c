@@ -1,5 +1,6 @@
 /* One run of a measured program. While it runs this process sleeps, but for ten glances a second at
  * the limits. What it prints goes to files, so no reader competes with it. */
+#include "cleanup.h"
 #include "state.h"
 
 #include <errno.h>
@@ -7,7 +8,6 @@
 #include <linux/perf_event.h>
 #include <math.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -61,29 +61,6 @@ static void add_words(Strings *words, const json_t *list) {
             VEC_PUSH(*words, json_string_value(json_array_get(list, i)));
 }
 
-/* The child leads a process group, so that whatever it starts can be ended with it. */
-static int start(const char *const *argv, const int *fds, const char *directory, pid_t *child) {
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&files);
-    for (int i = 0; i <= STDERR_FILENO; i++)
-        posix_spawn_file_actions_adddup2(&files, fds[i], i);
-    if (*directory)
-        posix_spawn_file_actions_addchdir_np(&files, directory);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETPGROUP);
-    int error = posix_spawnp(child, argv[0], &files, &attributes, (char *const *)argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return error;
-}
-
 static bool has_ended(pid_t child) {
     siginfo_t ended = {0};
     return waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid;
@@ -122,14 +99,10 @@ static bool watch(const Sweep *sweep, Trial *trial, pid_t child, const int *fds,
 }
 
 static void reap(Trial *trial, pid_t child) {
-    int status = 0;
-    struct rusage usage = {0};
     kill(-child, SIGKILL);
-    wait4(child, &status, 0, &usage);
+    int status = cleanup_reap(child, &trial->cpu_seconds);
     machine_forget(-child);
     trial->exit_code = WEXITSTATUS(status);
-    trial->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                         (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
     if (trial->status == STATUS_OK && WIFSIGNALED(status))
         fail(trial, STATUS_RUN_FAILED, "the program was killed (%s)", strsignal(WTERMSIG(status)));
 }
@@ -146,7 +119,7 @@ static bool attempt(const Sweep *sweep, Trial *trial, const char *const *argv, c
     pid_t child = 0;
     sigprocmask(SIG_BLOCK, &all, &before);
     double started = run_clock(sweep->run);
-    int error = start(argv, fds, directory, &child);
+    int error = cleanup_spawn(argv, fds, directory, &child);
     bool undisturbed = true;
     if (error) {
         fail(trial, STATUS_RUN_FAILED, "cannot start '%s'%s%s: %s", path_base(argv[0]),

@@ -6,8 +6,8 @@
 /* The key under which a text is, or else would go. */
 static const void *name_key(const Names *names, const char *text, size_t length, size_t *number) {
     for (uint64_t hash = 0;;) {
-        hash = hash_bytes(hash, text, length) | 1;
-        const void *key = (const void *)(uintptr_t)hash; // NOLINT(performance-no-int-to-ptr)
+        hash = hash_bytes(hash, text, length);
+        const void *key = map_key_of(hash);
         *number = map_get(&names->numbers, key);
         if (*number >= names->texts.count ||
             (strncmp(names->texts.items[*number], text, length) == 0 &&

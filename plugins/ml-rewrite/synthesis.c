@@ -131,11 +131,10 @@ Spent synthesize(Session *session, Proposals *proposals, LLVMValueRef root, cons
         return spent;
     slice_enrich(&slice, proposals->graph);
     struct Asked asked = {slice.expr, slice_usable(&slice), *demand};
-    /* NOLINTBEGIN(performance-no-int-to-ptr) */
-    const void *key = (const void *)(hash_bytes(0, &asked.expr, sizeof(Expr)) | 1);
+    const void *key = map_key_of(hash_bytes(0, &asked.expr, sizeof(Expr)));
     size_t known = map_get(&session->findings, key);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     Finding *finding = known == MAP_ABSENT ? NULL : (Finding *)known;
-    /* NOLINTEND(performance-no-int-to-ptr) */
     if (!finding || !same_question(&finding->asked, &asked)) {
         finding = pool_alloc(&session->pool, 1, sizeof(Finding));
         finding->asked = asked;

@@ -62,9 +62,9 @@ static const void *candidate_key(const Candidate *candidate) {
     buffer_printf(&text, "%s %s %zu %zu", ir_name(calls->callee),
                   calls->all ? "" : ir_name(candidate->callers.items[0]), calls->count,
                   calls->profile->instructions);
-    uintptr_t key = hash_bytes(0, text.data, text.size) | 1;
+    const void *key = map_key_of(hash_bytes(0, text.data, text.size));
     free(text.data);
-    return (const void *)key; // NOLINT(performance-no-int-to-ptr)
+    return key;
 }
 
 static bool may_inline(Inlining *inlining, LLVMValueRef call, Calls *calls) {

@@ -52,35 +52,43 @@ def pack(folder: Path, build: Path, arch: str, kernel_sets: list[str]) -> None:
         shutil.copy(HERE / script, folder)
 
 
-def race_one(name: str, options: list[str], work: Path) -> tuple[float, float]:
-    options = [f"baseline={HERE / name}.nvcc.ptx", *options]
-    return best_times(HERE / "mtlc-launch", HERE / f"{name}.mtlc.ptx", options, work)
+def race(small: bool, extra: list[str], work: Path) -> list[str]:
+    """Returns the kernels that failed. The launcher has said why."""
+    failed = []
 
+    def launch(name: str, options: list[str], repeats: int) -> tuple[float, float] | None:
+        options = [f"baseline={HERE / name}.nvcc.ptx", *options, f"repeats={repeats}", *extra]
+        try:
+            return best_times(HERE / "mtlc-launch", HERE / f"{name}.mtlc.ptx", options, work)
+        except subprocess.CalledProcessError:
+            failed.append(name)
+            return None
 
-def race(small: bool, extra: list[str], work: Path) -> None:
     packed: dict[str, dict[str, list[str]]] = json.loads((HERE / "launches.json").read_text())
     for kernel in KERNELS if "common" in packed else []:
         # A CPU would take minutes over the sizes that are timed.
-        options = kernel.options(kernel.sizes[0 if small else 1])
-        options.append(f"reference={HERE}/reference.so")
+        options = [
+            *kernel.options(kernel.sizes[0 if small else 1]),
+            f"reference={HERE}/reference.so",
+        ]
         if small:
             packed["common"][kernel.name] = options
         else:
-            race_one(kernel.name, [*options, *extra, "repeats=1"], work)
-    features = packed.pop("features", {})
-    for name, options in features.items():
-        race_one(name, [*options, *extra, "repeats=1"], work)
-    if features:
-        print(f"{SETS['features']}, give nvcc's results: {', '.join(features)}.")
+            launch(kernel.name, options, 1)
+    right = [name for name, words in packed.pop("features", {}).items() if launch(name, words, 1)]
+    if right:
+        print(f"{SETS['features']}, give nvcc's results: {', '.join(right)}.")
     for kernel_set, launches in packed.items():
         rows, ratios = [], []
         for name, options in launches.items():
-            ours, theirs = race_one(name, [*options, "repeats=30", *extra], work)
-            ratios.append(ours / theirs)
-            rows.append([name, f"{ours:.4f}", f"{theirs:.4f}", f"{ratios[-1]:.3f}"])
-        rows.append(["geometric mean", "", "", f"{geometric_mean(ratios):.3f}"])
-        header = ["kernel", "mtlc ms", "nvcc ms", "ratio"]
-        print_table(f"{SETS[kernel_set]}; every result matches nvcc's", header, rows)
+            if times := launch(name, options, 30):
+                ratios.append(times[0] / times[1])
+                rows.append([name, f"{times[0]:.4f}", f"{times[1]:.4f}", f"{ratios[-1]:.3f}"])
+        if rows:
+            rows.append(["geometric mean", "", "", f"{geometric_mean(ratios):.3f}"])
+            header = ["kernel", "mtlc ms", "nvcc ms", "ratio"]
+            print_table(f"{SETS[kernel_set]}; these match nvcc's results", header, rows)
+    return failed
 
 
 def main() -> int:
@@ -99,7 +107,10 @@ def main() -> int:
             pack(arguments.pack, arguments.build, arguments.arch, arguments.only or list(SETS))
         else:
             with tempfile.TemporaryDirectory() as work:
-                race(arguments.small, arguments.option, Path(work))
+                failed = race(arguments.small, arguments.option, Path(work))
+            if failed:
+                print(f"gpu_race: these failed: {', '.join(failed)}", file=sys.stderr)
+                return 1
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"gpu_race: {error}", file=sys.stderr)
         return 1

@@ -25,9 +25,9 @@ void cleanup_forget_file(const char *path);
  * with errno set. Adds its processor time to `*cpu`. */
 int cleanup_run_child(const char *const *argv, Buffer *output, double *cpu);
 
-/* Starts a program that leads a process group, so that its children can be ended with it. The caller
- * sees to that. `fds` are its three streams, or -1 for /dev/null, and `directory` may be "". Returns
- * an errno. */
+/* Starts a program that leads a process group, so that its children can be ended with it. The
+ * caller sees to that. `fds` are its three streams, or -1 for /dev/null, and `directory` may be "".
+ * Returns an errno. */
 int cleanup_spawn(const char *const *argv, const int *fds, const char *directory, pid_t *child);
 /* Waits for a child, with the same results as cleanup_run_child. */
 int cleanup_reap(pid_t child, double *cpu);

@@ -27,12 +27,6 @@ void shim_expand_constants(LLVMModuleRef module) {
     convertUsersOfConstantsToInstructions(found.getArrayRef(), nullptr, false, true);
 }
 
-const char *shim_location_function(LLVMMetadataRef location, size_t *length) {
-    const StringRef name = unwrap<DILocation>(location)->getScope()->getSubprogram()->getName();
-    *length = name.size();
-    return name.empty() ? "" : name.data();
-}
-
 LLVMMetadataRef shim_subprogram_copy(LLVMValueRef from, LLVMValueRef to) {
     const DISubprogram *original = unwrap<Function>(from)->getSubprogram();
     if (!original)

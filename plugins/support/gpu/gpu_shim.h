@@ -28,8 +28,6 @@ enum { UNROLL_AS_IT_IS = 0, UNROLL_NEVER = 1, UNROLL_NOT_AT_RUN_TIME = -1 };
 bool shim_mark_loops(LLVMModuleRef module, int (*choose)(const ShimLoop *loop));
 /* Makes each test at the end of a loop one that goes round again if it is true. */
 void shim_repeat_on_true(LLVMValueRef function);
-/* The name of the source function that holds a location. Not NUL-terminated. */
-const char *shim_location_function(LLVMMetadataRef location, size_t *length);
 /* Gives `to` a copy of the subprogram of `from`, and returns it; NULL if there is none. */
 LLVMMetadataRef shim_subprogram_copy(LLVMValueRef from, LLVMValueRef to);
 

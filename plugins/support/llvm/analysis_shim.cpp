@@ -5,6 +5,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Support/KnownBits.h>
 
@@ -101,6 +102,12 @@ bool shim_loop_always_runs(Analysis *analysis, LoopRef loop, LLVMBasicBlockRef b
 LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction) {
     Instruction *first = unwrap<Instruction>(instruction);
     return wrap(first->getParent()->splitBasicBlock(first));
+}
+
+const char *shim_location_function(LLVMMetadataRef location, size_t *length) {
+    const StringRef name = unwrap<DILocation>(location)->getScope()->getSubprogram()->getName();
+    *length = name.size();
+    return name.empty() ? "" : name.data();
 }
 
 char *shim_demangle(const char *symbol, bool with_parameters) {

@@ -4,6 +4,7 @@
 
 #include <llvm-c/Types.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -41,6 +42,8 @@ bool shim_loop_always_runs(Analysis *analysis, LoopRef loop, LLVMBasicBlockRef b
 /* The new block, which starts with the instruction. The old one jumps to it. */
 LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
 
+/* The name of the source function that holds a location. Not NUL-terminated. */
+const char *shim_location_function(LLVMMetadataRef location, size_t *length);
 /* A symbol as the source spells it, with or without a function's parameters. free() it. */
 char *shim_demangle(const char *symbol, bool with_parameters);
 

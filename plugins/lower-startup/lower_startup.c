@@ -28,6 +28,17 @@ static int by_priority(const void *left, const void *right) {
     return (a->position > b->position) - (a->position < b->position);
 }
 
+/* As is left of a file's constructor once the streams need no start. */
+static bool does_nothing(LLVMValueRef function, int depth) {
+    if (depth < 0 || LLVMCountBasicBlocks(function) != 1)
+        return false;
+    FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
+        if (!LLVMIsAReturnInst(instruction) &&
+            !(ir_callee(instruction) && does_nothing(ir_callee(instruction), depth - 1)))
+            return false;
+    return true;
+}
+
 /* Takes one of LLVM's lists out of the module, in the order in which constructors run. */
 static Entries take_list(Editor *editor, const char *name) {
     Entries entries = {0};
@@ -36,6 +47,8 @@ static Entries take_list(Editor *editor, const char *name) {
     for (int i = 0; rows && LLVMIsAConstantArray(rows) && i < LLVMGetNumOperands(rows); i++) {
         LLVMValueRef row = LLVMGetOperand(rows, i), function = LLVMGetAggregateElement(row, 1);
         LLVMValueRef priority = LLVMGetAggregateElement(row, 0);
+        if (LLVMIsAFunction(function) && does_nothing(function, 1))
+            continue;
         if (LLVMIsAFunction(function) && LLVMIsAConstantInt(priority))
             VEC_PUSH(entries, (Entry){LLVMConstIntGetZExtValue(priority), i, function});
         else if (!LLVMIsNull(function))
@@ -141,12 +154,6 @@ static LLVMValueRef define_finish(Editor *editor, Entries destructors, bool has_
     return finish;
 }
 
-static LLVMValueRef *parameters_of(Editor *editor, LLVMValueRef function) {
-    LLVMValueRef *params = pool_alloc(&editor->pool, LLVMCountParams(function) + 1, sizeof(*params));
-    LLVMGetParams(function, params);
-    return params;
-}
-
 /* With `main`, it takes the same parameters, if a constructor wants them. */
 static LLVMValueRef define_start(Editor *editor, Entries constructors, LLVMValueRef main,
                                  LLVMValueRef left_to_libc) {
@@ -179,7 +186,7 @@ static LLVMValueRef wrap_main(Editor *editor, LLVMValueRef inner) {
     LLVMValueRef main = edit_define(editor, "main", LLVMGlobalGetValueType(inner));
     LLVMSetLinkage(main, LLVMExternalLinkage);
     LLVMValueRef status =
-        edit_call_function(editor, inner, parameters_of(editor, main), LLVMCountParams(main));
+        edit_call_function(editor, inner, edit_parameters(editor, main), LLVMCountParams(main));
     LLVMBuildRet(editor->builder, LLVMTypeOf(status) == editor->none ? NULL : status);
     return main;
 }
@@ -191,7 +198,7 @@ static void surround_main(Editor *editor, LLVMValueRef main, LLVMValueRef start,
     edit_remove_attributes(main, LLVMAttributeFunctionIndex, "memory");
     edit_at_start(editor, main);
     if (start)
-        edit_call_function(editor, start, parameters_of(editor, main), LLVMCountParams(start));
+        edit_call_function(editor, start, edit_parameters(editor, main), LLVMCountParams(start));
     FOR_EACH_BLOCK (block, main) {
         if (!finish || !LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
             continue;

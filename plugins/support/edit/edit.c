@@ -74,6 +74,12 @@ LLVMValueRef *edit_arguments(Editor *editor, LLVMValueRef call) {
     return edit_list(editor, args);
 }
 
+LLVMValueRef *edit_parameters(Editor *editor, LLVMValueRef function) {
+    LLVMValueRef *all = pool_alloc(&editor->pool, LLVMCountParams(function) + 1, sizeof(*all));
+    LLVMGetParams(function, all);
+    return all;
+}
+
 LLVMValueRef edit_declared(const Editor *editor, const char *name) {
     LLVMValueRef function = LLVMGetNamedFunction(editor->ir, name);
     return function && LLVMIsDeclaration(function) ? function : NULL;

@@ -46,6 +46,7 @@ LLVMValueRef *edit_instructions(Editor *editor, LLVMValueRef function);
 /* The calls and invokes of a function, which may be NULL. */
 LLVMValueRef *edit_calls_of(Editor *editor, LLVMValueRef function);
 LLVMValueRef *edit_arguments(Editor *editor, LLVMValueRef call);
+LLVMValueRef *edit_parameters(Editor *editor, LLVMValueRef function);
 /* The function of that name, if it has no body. */
 LLVMValueRef edit_declared(const Editor *editor, const char *name);
 LLVMValueRef edit_defined(const Editor *editor, const char *name);

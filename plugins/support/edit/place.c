@@ -18,7 +18,7 @@ const char *edit_type_name(Editor *editor, LLVMTypeRef type) {
 }
 
 bool edit_is_from_library(LLVMValueRef function) {
-    static const char *const folders[] = {"include/c++/", "<mtlc>"};
+    static const char *const folders[] = {"include/c++/", "-gnu/c++/", "<mtlc>"};
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(function, &length);
     for (size_t i = 0; length && i < COUNT_OF(folders); i++)

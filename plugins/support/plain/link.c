@@ -49,27 +49,37 @@ static Strings offer_models(LLVMModuleRef ir, LLVMModuleRef models, Pool *pool) 
     return names;
 }
 
-bool plain_link_models(const MtlcHost *host, LLVMModuleRef ir, MtlcBytes bitcode) {
-    if (LLVMPointerSize(LLVMGetModuleDataLayout(ir)) != sizeof(uint64_t)) {
-        host->error(host, "the library models are for 64-bit targets, and %s is none",
-                    LLVMGetTarget(ir));
-        return false;
+void plain_link_module(Editor *editor, LLVMModuleRef models) {
+    LLVMModuleRef ir = editor->ir;
+    if (!editor->failed && LLVMPointerSize(editor->layout) != sizeof(uint64_t)) {
+        editor->host->error(editor->host, "the library models are for 64-bit targets, not for %s",
+                            LLVMGetTarget(ir));
+        editor->failed = true;
     }
-    LLVMModuleRef models = ir_parse(host, LLVMGetModuleContext(ir), bitcode, "library models");
-    if (!models)
-        return false;
-    /* A module with no layout would take the models'. */
+    if (editor->failed) {
+        LLVMDisposeModule(models);
+        return;
+    }
     LLVMSetTarget(models, LLVMGetTarget(ir));
     LLVMSetDataLayout(models, LLVMGetDataLayoutStr(ir));
-    Editor editor = editor_open(host, ir);
-    Strings names = offer_models(ir, models, &editor.pool);
-    editor.failed = LLVMLinkModules2(ir, models);
-    for (size_t i = 0; !editor.failed && i < names.count; i++) {
+    Strings names = offer_models(ir, models, &editor->pool);
+    editor->failed = LLVMLinkModules2(ir, models);
+    for (size_t i = 0; !editor->failed && i < names.count; i++) {
         LLVMValueRef model = ir_find_global(ir, names.items[i], strlen(names.items[i]));
         if (model && !list_contains(exception_hooks, names.items[i]))
             LLVMSetLinkage(model, LLVMInternalLinkage);
+        else if (model)
+            LLVMSetLinkage(model, LLVMExternalLinkage);
         if (model && LLVMIsAFunction(model))
-            fit_calls(&editor, model);
+            fit_calls(editor, model);
     }
+}
+
+bool plain_link_models(const MtlcHost *host, LLVMModuleRef ir, MtlcBytes bitcode) {
+    LLVMModuleRef models = ir_parse(host, LLVMGetModuleContext(ir), bitcode, "library models");
+    if (!models)
+        return false;
+    Editor editor = editor_open(host, ir);
+    plain_link_module(&editor, models);
     return editor_close(&editor) == MTLC_OK;
 }

@@ -15,6 +15,8 @@ void plain_unsound(Editor *editor, const char *description);
 LLVMValueRef plain_unknown(Editor *editor, LLVMTypeRef type);
 void plain_havoc(Editor *editor, LLVMValueRef pointer, LLVMValueRef size);
 
+/* plain_link_models, for models that are loaded already. It takes them over. */
+void plain_link_module(Editor *editor, LLVMModuleRef models);
 /* Has every use of an alias name the thing itself. */
 void plain_resolve_aliases(Editor *editor);
 /* An available_externally definition becomes the module's own if it is to be kept, or else a

@@ -1,5 +1,5 @@
-/* Matching an exception against landing pads. Each list of clauses gets one function, which asks the
- * language's __mtlc_catches about each type in turn.
+/* Matching an exception against landing pads. Each list of clauses gets one function, which asks
+ * the language's __mtlc_catches about each type in turn.
  *
  * C++ runs no destructor for an exception that nobody catches, so a throw must know the handlers of
  * all its callers. Each list therefore has a counter of the calls that are under way beneath it. */
@@ -69,13 +69,15 @@ static void refuse_unless_allowed(Editor *editor, LLVMValueRef exception, LLVMVa
     LLVMBasicBlockRef here = LLVMGetInsertBlock(editor->builder);
     LLVMValueRef allows = define_test(editor, "__mtlc_allows");
     for (unsigned i = 0; i < LLVMGetArrayLength2(LLVMTypeOf(types)); i++)
-        return_if(editor, catches(editor, LLVMGetParam(allows, 0), LLVMGetAggregateElement(types, i)),
+        return_if(editor,
+                  catches(editor, LLVMGetParam(allows, 0), LLVMGetAggregateElement(types, i)),
                   LLVMConstInt(editor->i32, 1, false));
     LLVMBuildRet(editor->builder, LLVMConstNull(editor->i32));
 
     LLVMPositionBuilderAtEnd(editor->builder, here);
     LLVMValueRef allowed = edit_call_function(editor, allows, &exception, 1);
-    LLVMBasicBlockRef next = edit_if(editor, LLVMBuildIsNull(editor->builder, allowed, ""), "refused");
+    LLVMBasicBlockRef next =
+        edit_if(editor, LLVMBuildIsNull(editor->builder, allowed, ""), "refused");
     LLVMValueRef broken = LLVMGetNamedGlobal(editor->ir, "__mtlc_exc_specification");
     if (broken)
         LLVMBuildStore(editor->builder, allows, broken);
@@ -143,11 +145,13 @@ void define_has_handler(Exceptions *exceptions, LLVMValueRef function) {
         if (!list->count)
             continue;
         LLVMValueRef count = LLVMBuildLoad2(builder, editor->i32, list->count, "");
-        LLVMBasicBlockRef next = edit_if(editor, LLVMBuildIsNotNull(builder, count, ""), "under.way");
+        LLVMBasicBlockRef next =
+            edit_if(editor, LLVMBuildIsNotNull(builder, count, ""), "under.way");
         if (LLVMIsAConstantPointerNull(*list->clauses)) {
             LLVMBuildRet(builder, yes);
         } else {
-            LLVMValueRef taken = edit_call_function(editor, selector_of(exceptions, list), &exception, 1);
+            LLVMValueRef taken =
+                edit_call_function(editor, selector_of(exceptions, list), &exception, 1);
             return_if(editor, LLVMBuildIsNotNull(builder, taken, ""), yes);
             LLVMBuildBr(builder, next);
         }

@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct {
     Editor *editor;
-    Map throwers; /* the functions that an exception can leave */
-    bool pointers_throw; /* whether one of those has its address taken */
+    Map throwers;            /* the functions that an exception can leave */
+    bool pointers_throw;     /* whether one of those has its address taken */
     bool library_calls_back; /* whether the real C++ library may call one of those */
     /* Whether the state says who would catch, so that a throw can tell that nobody would. */
     bool counts_handlers;

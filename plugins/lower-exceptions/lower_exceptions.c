@@ -8,8 +8,9 @@
 #include <string.h>
 
 /* Where a C++ exception starts. One that nobody would catch ends the program there. */
-#define CXX_THROWS "__cxa_throw __cxa_rethrow __mtlc_throw_again " \
- "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE"
+#define CXX_THROWS                                                                                 \
+    "__cxa_throw __cxa_rethrow __mtlc_throw_again "                                                \
+    "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE"
 /* Those of a function that no longer hold once it can return early, with no result. */
 #define LOST_ATTRIBUTES "noreturn memory willreturn speculatable"
 #define LOST_RESULT_ATTRIBUTES "noundef nonnull dereferenceable range nofpclass"
@@ -256,8 +257,9 @@ static void define_primitives(Exceptions *exceptions) {
     if (take) {
         edit_redefine(editor, take);
         LLVMValueRef active = is_active(exceptions);
-        LLVMValueRef exception = LLVMBuildSelect(editor->builder, active, load_exception(exceptions),
-                                                 LLVMConstNull(editor->pointer), "");
+        LLVMValueRef exception =
+            LLVMBuildSelect(editor->builder, active, load_exception(exceptions),
+                            LLVMConstNull(editor->pointer), "");
         set_active(exceptions, false);
         LLVMBuildRet(editor->builder, exception);
     }

@@ -42,7 +42,8 @@ bool call_is_tried(LLVMValueRef call) {
     LLVMValueRef next = LLVMGetNextInstruction(call);
     while (next && !ir_is_call(next))
         next = LLVMGetNextInstruction(next);
-    return next && ir_callee(next) && text_equals(ir_name(ir_callee(next)), "__mtlc_take_exception");
+    return next && ir_callee(next) &&
+           text_equals(ir_name(ir_callee(next)), "__mtlc_take_exception");
 }
 
 LLVMValueRef pad_of(LLVMValueRef invoke) {

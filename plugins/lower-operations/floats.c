@@ -56,8 +56,8 @@ static LLVMValueRef call_libm(Editor *editor, const char *stem, LLVMTypeRef resu
 }
 
 static LLVMValueRef same_in_libm(Editor *editor, LLVMValueRef call, const char *name) {
-    LLVMValueRef result = call_libm(editor, name, NULL, edit_arguments(editor, call),
-                                    LLVMGetNumArgOperands(call));
+    LLVMValueRef result =
+        call_libm(editor, name, NULL, edit_arguments(editor, call), LLVMGetNumArgOperands(call));
     return result ? convert(editor, result, LLVMTypeOf(LLVMGetOperand(call, 0))) : NULL;
 }
 
@@ -89,7 +89,7 @@ static LLVMValueRef two_parts(Editor *editor, LLVMValueRef call, const char *nam
     first = convert(editor, first, LLVMStructGetTypeAtIndex(pair, 0));
     LLVMValueRef second = LLVMBuildLoad2(editor->builder, type, slot, "");
     return edit_pair(editor, pair, first,
-                      convert(editor, second, LLVMStructGetTypeAtIndex(pair, 1)));
+                     convert(editor, second, LLVMStructGetTypeAtIndex(pair, 1)));
 }
 
 static LLVMValueRef sine_and_cosine(Editor *editor, LLVMValueRef call, const char *name) {
@@ -136,7 +136,8 @@ static LLVMValueRef compare_number(Editor *editor, LLVMRealPredicate how, LLVMVa
 
 static LLVMValueRef bits_of(Editor *editor, LLVMValueRef value) {
     unsigned width = LLVMSizeOfTypeInBits(editor->layout, LLVMTypeOf(value));
-    return LLVMBuildBitCast(editor->builder, value, LLVMIntTypeInContext(editor->context, width), "");
+    return LLVMBuildBitCast(editor->builder, value, LLVMIntTypeInContext(editor->context, width),
+                            "");
 }
 
 static LLVMValueRef has_sign(Editor *editor, LLVMValueRef value) {
@@ -169,7 +170,8 @@ static LLVMValueRef saturated(Editor *editor, LLVMValueRef call, const char *nam
     LLVMValueRef outside = LLVMBuildOr(builder, high, low, "");
     outside = LLVMBuildOr(builder, outside, compare(editor, LLVMRealUNO, value, value), "");
     value = LLVMBuildSelect(builder, outside, LLVMConstNull(LLVMTypeOf(value)), value, "");
-    LLVMValueRef result = LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type, "");
+    LLVMValueRef result =
+        LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type, "");
     if (is_signed)
         result = LLVMBuildSelect(builder, low, integer_limit(editor, type, false), result, "");
     return LLVMBuildSelect(builder, high,
@@ -180,14 +182,7 @@ static LLVMValueRef saturated(Editor *editor, LLVMValueRef call, const char *nam
 /* ---- Classes -------------------------------------------------------------------------------- */
 
 /* The bits of llvm.is.fpclass. After the NaNs they go up the number line. */
-enum {
-    SIGNALING_NAN,
-    QUIET_NAN,
-    FIRST_NUMBER,
-    NEGATIVE_ZERO = 5,
-    POSITIVE_ZERO,
-    LAST_NUMBER = 9
-};
+enum { SIGNALING_NAN, QUIET_NAN, FIRST_NUMBER, NEGATIVE_ZERO = 5, POSITIVE_ZERO, LAST_NUMBER = 9 };
 
 typedef struct {
     LLVMRealPredicate how;
@@ -203,11 +198,13 @@ static LLVMValueRef both(Editor *editor, LLVMValueRef a, LLVMValueRef b) {
 static LLVMValueRef is_between(Editor *editor, LLVMValueRef value, int first, int last) {
     const char *normal = format_of(value)->least_normal;
     const char *minus_normal = pool_printf(&editor->pool, "-%s", normal);
-    const Bound lower[] = {{LLVMRealOGE, "-inf"}, {LLVMRealOGT, "-inf"}, {LLVMRealOGT, minus_normal},
-                           {LLVMRealOGE, "0"},    {LLVMRealOGE, "0"},    {LLVMRealOGT, "0"},
-                           {LLVMRealOGE, normal}, {LLVMRealOEQ, "inf"}};
-    const Bound upper[] = {{LLVMRealOEQ, "-inf"}, {LLVMRealOLE, minus_normal}, {LLVMRealOLT, "0"},
-                           {LLVMRealOLE, "0"},    {LLVMRealOLE, "0"},          {LLVMRealOLT, normal},
+    const Bound lower[] = {{LLVMRealOGE, "-inf"},       {LLVMRealOGT, "-inf"},
+                           {LLVMRealOGT, minus_normal}, {LLVMRealOGE, "0"},
+                           {LLVMRealOGE, "0"},          {LLVMRealOGT, "0"},
+                           {LLVMRealOGE, normal},       {LLVMRealOEQ, "inf"}};
+    const Bound upper[] = {{LLVMRealOEQ, "-inf"}, {LLVMRealOLE, minus_normal},
+                           {LLVMRealOLT, "0"},    {LLVMRealOLE, "0"},
+                           {LLVMRealOLE, "0"},    {LLVMRealOLT, normal},
                            {LLVMRealOLT, "inf"},  {LLVMRealOLE, "inf"}};
     Bound from = lower[first - FIRST_NUMBER], to = upper[last - FIRST_NUMBER];
     LLVMValueRef test = NULL;
@@ -225,7 +222,8 @@ static LLVMValueRef is_nan(Editor *editor, LLVMValueRef value, unsigned kinds) {
     if (kinds == (1U << SIGNALING_NAN | 1U << QUIET_NAN))
         return test;
     LLVMValueRef bits = bits_of(editor, value);
-    bits = LLVMBuildLShr(editor->builder, bits, integer_like(bits, format_of(value)->quiet_bit), "");
+    bits =
+        LLVMBuildLShr(editor->builder, bits, integer_like(bits, format_of(value)->quiet_bit), "");
     LLVMValueRef quiet = LLVMBuildTrunc(editor->builder, bits, editor->i1, "");
     return both(editor, test,
                 kinds == 1U << QUIET_NAN ? quiet : LLVMBuildNot(editor->builder, quiet, ""));

@@ -1,6 +1,6 @@
 /* The integer intrinsics, for any width. The forms are straight-line code that wraps and never
- * divides by zero or shifts too far. None needs a wider type than its operands', since some verifiers
- * have no 128-bit integers. */
+ * divides by zero or shifts too far. None needs a wider type than its operands', since some
+ * verifiers have no 128-bit integers. */
 #include "operations.h"
 
 #include <string.h>
@@ -174,7 +174,8 @@ static LLVMValueRef low_groups(Editor *editor, LLVMValueRef like, unsigned group
 static LLVMValueRef count_ones(Editor *editor, LLVMValueRef value) {
     for (unsigned group = 1; group < integer_width(value); group *= 2) {
         LLVMValueRef mask = low_groups(editor, value, group);
-        LLVMValueRef high = apply(editor, LLVMAnd, apply_number(editor, LLVMLShr, value, group), mask);
+        LLVMValueRef high =
+            apply(editor, LLVMAnd, apply_number(editor, LLVMLShr, value, group), mask);
         value = apply(editor, LLVMAdd, apply(editor, LLVMAnd, value, mask), high);
     }
     return value;
@@ -183,8 +184,10 @@ static LLVMValueRef count_ones(Editor *editor, LLVMValueRef value) {
 static LLVMValueRef reverse_groups(Editor *editor, LLVMValueRef value, unsigned group) {
     for (; group < integer_width(value); group *= 2) {
         LLVMValueRef mask = low_groups(editor, value, group);
-        LLVMValueRef high = apply(editor, LLVMAnd, apply_number(editor, LLVMLShr, value, group), mask);
-        LLVMValueRef low = apply_number(editor, LLVMShl, apply(editor, LLVMAnd, value, mask), group);
+        LLVMValueRef high =
+            apply(editor, LLVMAnd, apply_number(editor, LLVMLShr, value, group), mask);
+        LLVMValueRef low =
+            apply_number(editor, LLVMShl, apply(editor, LLVMAnd, value, mask), group);
         value = apply(editor, LLVMOr, low, high);
     }
     return value;

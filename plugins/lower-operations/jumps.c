@@ -91,7 +91,8 @@ void lower_relative_tables(Editor *editor) {
             edit_before(editor, call);
             /* The offset counted bytes, and the entries are twice as large now. */
             LLVMValueRef offset = LLVMGetOperand(call, 1);
-            LLVMValueRef index = LLVMBuildLShr(editor->builder, offset, integer_like(offset, 2), "");
+            LLVMValueRef index =
+                LLVMBuildLShr(editor->builder, offset, integer_like(offset, 2), "");
             LLVMValueRef at =
                 LLVMBuildInBoundsGEP2(editor->builder, editor->pointer, table, &index, 1, "");
             edit_replace(call, LLVMBuildLoad2(editor->builder, editor->pointer, at, ""));

@@ -1,6 +1,6 @@
 /* lower-operations: leaves only the operations that C has, and refuses those with no such form.
- * plain.h says what is left. Nothing here approximates, except that a program which starts no thread
- * loses its atomicity. */
+ * plain.h says what is left. Nothing here approximates, except that a program which starts no
+ * thread loses its atomicity. */
 #include "operations.h"
 
 #include <string.h>
@@ -113,7 +113,8 @@ static MtlcStatus lower_operations_run(const MtlcHost *host, MtlcModule *module)
 const MtlcStage mtlc_stage_entry = {
     LLVM_PLUGIN(MtlcStage),
     .name = "lower-operations",
-    .summary = "Turns vectors, odd integers, intrinsics and computed gotos into operations that C has",
+    .summary =
+        "Turns vectors, odd integers, intrinsics and computed gotos into operations that C has",
     .form_in = "llvm",
     .form_out = "llvm",
     .pure = true,

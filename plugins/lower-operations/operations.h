@@ -18,6 +18,8 @@ typedef struct {
 /* These end with a NULL name. */
 extern const Intrinsic integer_intrinsics[], float_intrinsics[];
 
+/* Changes nothing, and returns false, if the module would still look inside a va_list. */
+bool restore_va_arg(Editor *editor);
 void lower_variadic_functions(Editor *editor);
 void lower_computed_gotos(Editor *editor, LLVMValueRef function);
 void lower_relative_tables(Editor *editor);

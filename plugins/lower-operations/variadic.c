@@ -1,6 +1,6 @@
-/* Verifiers cannot follow x86-64's va_arg, which reads saved registers. So a variadic function whose
- * callers are all known takes a pointer to its extra arguments, laid out as they would be on the
- * stack, and va_start says that the registers are used up. Such a va_list is also right for
+/* Verifiers cannot follow x86-64's va_arg, which reads saved registers. So a variadic function
+ * whose callers are all known takes a pointer to its extra arguments, laid out as they would be on
+ * the stack, and va_start says that the registers are used up. Such a va_list is also right for
  * vprintf. */
 #include "operations.h"
 
@@ -16,10 +16,10 @@ static LLVMTypeRef copied_type(LLVMValueRef call, unsigned index) {
 static uint64_t alignment_of(Editor *editor, LLVMValueRef call, unsigned index) {
     LLVMTypeRef copied = copied_type(call, index);
     LLVMAttributeRef stated = copied ? edit_attribute(call, index + 1, "align") : NULL;
-    uint64_t own = stated ? LLVMGetEnumAttributeValue(stated)
-                          : LLVMABIAlignmentOfType(
-                                editor->layout,
-                                copied ? copied : LLVMTypeOf(LLVMGetOperand(call, index)));
+    uint64_t own =
+        stated ? LLVMGetEnumAttributeValue(stated)
+               : LLVMABIAlignmentOfType(editor->layout,
+                                        copied ? copied : LLVMTypeOf(LLVMGetOperand(call, index)));
     return own > SLOT ? own : SLOT;
 }
 
@@ -137,6 +137,8 @@ static void lower_function(Editor *editor, LLVMValueRef old) {
 void lower_variadic_functions(Editor *editor) {
     const char *target = LLVMGetTarget(editor->ir);
     if (!text_starts_with(target, "x86_64") || !strstr(target, "linux"))
+        return;
+    if (editor->host->setting(editor->host, SETTING_KEEP_VARIADIC) && restore_va_arg(editor))
         return;
     bool realigns = edit_declared(editor, "llvm.ptrmask.p0.i64");
     FOR_EACH_VALUE (function, edit_functions(editor))

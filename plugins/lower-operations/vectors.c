@@ -55,7 +55,8 @@ static LLVMValueRef reinterpret(Editor *editor, LLVMValueRef value, LLVMTypeRef 
         LLVMValueRef sum = NULL;
         unsigned start = lane * to;
         for (unsigned old = start / from; old * from < start + to; old++) {
-            LLVMValueRef part = LLVMBuildBitCast(builder, get_lane(editor, value, old), old_bits, "");
+            LLVMValueRef part =
+                LLVMBuildBitCast(builder, get_lane(editor, value, old), old_bits, "");
             if (old * from < start)
                 part = LLVMBuildLShr(builder, part, integer_like(part, start - old * from), "");
             part = LLVMBuildIntCast2(builder, part, new_bits, false, "");
@@ -73,13 +74,20 @@ static const struct {
     LLVMOpcode opcode;
     const char *intrinsic;
 } reductions[] = {
-    {"add", LLVMAdd, NULL},          {"mul", LLVMMul, NULL},
-    {"and", LLVMAnd, NULL},          {"or", LLVMOr, NULL},
-    {"xor", LLVMXor, NULL},          {"fadd", LLVMFAdd, NULL},
-    {"fmul", LLVMFMul, NULL},        {"smax", LLVMCall, "llvm.smax"},
-    {"smin", LLVMCall, "llvm.smin"}, {"umax", LLVMCall, "llvm.umax"},
-    {"umin", LLVMCall, "llvm.umin"}, {"fmax", LLVMCall, "llvm.maxnum"},
-    {"fmin", LLVMCall, "llvm.minnum"}, {"fmaximum", LLVMCall, "llvm.maximum"},
+    {"add", LLVMAdd, NULL},
+    {"mul", LLVMMul, NULL},
+    {"and", LLVMAnd, NULL},
+    {"or", LLVMOr, NULL},
+    {"xor", LLVMXor, NULL},
+    {"fadd", LLVMFAdd, NULL},
+    {"fmul", LLVMFMul, NULL},
+    {"smax", LLVMCall, "llvm.smax"},
+    {"smin", LLVMCall, "llvm.smin"},
+    {"umax", LLVMCall, "llvm.umax"},
+    {"umin", LLVMCall, "llvm.umin"},
+    {"fmax", LLVMCall, "llvm.maxnum"},
+    {"fmin", LLVMCall, "llvm.minnum"},
+    {"fmaximum", LLVMCall, "llvm.maximum"},
     {"fminimum", LLVMCall, "llvm.minimum"},
 };
 
@@ -107,8 +115,10 @@ static LLVMValueRef x86_signs(Editor *editor, LLVMValueRef call) {
     LLVMValueRef vector = LLVMGetOperand(call, 0), signs = LLVMConstNull(editor->i32);
     LLVMTypeRef bits = lane_bits(editor, LLVMTypeOf(vector));
     for (unsigned i = 0; i < lane_count(LLVMTypeOf(vector)); i++) {
-        LLVMValueRef lane = LLVMBuildBitCast(editor->builder, get_lane(editor, vector, i), bits, "");
-        LLVMValueRef sign = LLVMBuildICmp(editor->builder, LLVMIntSLT, lane, LLVMConstNull(bits), "");
+        LLVMValueRef lane =
+            LLVMBuildBitCast(editor->builder, get_lane(editor, vector, i), bits, "");
+        LLVMValueRef sign =
+            LLVMBuildICmp(editor->builder, LLVMIntSLT, lane, LLVMConstNull(bits), "");
         sign = LLVMBuildZExt(editor->builder, sign, editor->i32, "");
         sign = LLVMBuildShl(editor->builder, sign, integer_like(sign, i), "");
         signs = LLVMBuildOr(editor->builder, sign, signs, "");
@@ -127,7 +137,8 @@ static LLVMValueRef cross_lanes(Editor *editor, LLVMValueRef instruction) {
     if (LLVMIsABitCastInst(instruction))
         return reinterpret(editor, LLVMGetOperand(instruction, 0), LLVMTypeOf(instruction));
     size_t length = 0;
-    const char *name = ir_callee(instruction) ? intrinsic_name(ir_callee(instruction), &length) : "";
+    const char *name =
+        ir_callee(instruction) ? intrinsic_name(ir_callee(instruction), &length) : "";
     name = pool_printf(&editor->pool, "%.*s", (int)length, name);
     if (text_starts_with(name, "vector.reduce."))
         return reduce(editor, instruction, name + strlen("vector.reduce."));

@@ -1,6 +1,6 @@
-/* Integers of odd widths, such as the i24 of a bit-field or of a small struct in a register, are kept
- * in the next width that C has, with the upper bits zero. An aggregate that holds one gets a wider
- * member, which leaves its layout as it is.
+/* Integers of odd widths, such as the i24 of a bit-field or of a small struct in a register, are
+ * kept in the next width that C has, with the upper bits zero. An aggregate that holds one gets a
+ * wider member, which leaves its layout as it is.
  *
  * Each instruction that touches such a value is built anew, in block order. An operand that has not
  * been built yet gets a stand-in. The old instructions go at the end. */
@@ -135,7 +135,8 @@ static LLVMValueRef clear_top(Editor *editor, LLVMValueRef wide, LLVMTypeRef typ
     if (LLVMTypeOf(wide) == type)
         return wide;
     if (kind == LLVMIntegerTypeKind)
-        return LLVMBuildAnd(editor->builder, wide, wide_constant(editor, LLVMConstAllOnes(type)), "");
+        return LLVMBuildAnd(editor->builder, wide, wide_constant(editor, LLVMConstAllOnes(type)),
+                            "");
     bool is_struct = kind == LLVMStructTypeKind;
     unsigned count = is_struct ? LLVMCountStructElementTypes(type) : LLVMGetArrayLength2(type);
     for (unsigned i = 0; i < count; i++) {
@@ -177,7 +178,8 @@ static LLVMValueRef access_pieces(Editor *editor, LLVMValueRef old, LLVMValueRef
         } else {
             access = LLVMBuildLoad2(builder, bits, at, "");
             LLVMValueRef part = LLVMBuildZExt(builder, access, LLVMTypeOf(shift), "");
-            sum = sum ? LLVMBuildOr(builder, sum, LLVMBuildShl(builder, part, shift, ""), "") : part;
+            sum =
+                sum ? LLVMBuildOr(builder, sum, LLVMBuildShl(builder, part, shift, ""), "") : part;
         }
         unsigned alignment = old ? LLVMGetAlignment(old) : 1;
         LLVMSetAlignment(access, alignment < piece ? alignment : piece);
@@ -263,8 +265,9 @@ static LLVMValueRef reach_member(Editor *editor, LLVMValueRef whole, const unsig
 }
 
 static LLVMValueRef widen_switch(Widening *widening, LLVMValueRef old) {
-    LLVMValueRef wide = LLVMBuildSwitch(widening->editor->builder, get_operand(widening, old, 0, false),
-                                        LLVMGetSwitchDefaultDest(old), 0);
+    LLVMValueRef wide =
+        LLVMBuildSwitch(widening->editor->builder, get_operand(widening, old, 0, false),
+                        LLVMGetSwitchDefaultDest(old), 0);
     for (unsigned i = 1; i < LLVMGetNumSuccessors(old); i++)
         LLVMAddCase(wide, get_wide(widening, LLVMGetSwitchCaseValue(old, i)),
                     LLVMGetSuccessor(old, i));
@@ -321,7 +324,8 @@ static LLVMValueRef widen(Widening *widening, LLVMValueRef old) {
     case LLVMInsertValue: {
         LLVMValueRef whole = get_operand(widening, old, 0, false);
         return reach_member(editor, whole, LLVMGetIndices(old), LLVMGetNumIndices(old),
-                            opcode == LLVMInsertValue ? get_operand(widening, old, 1, false) : NULL);
+                            opcode == LLVMInsertValue ? get_operand(widening, old, 1, false)
+                                                      : NULL);
     }
     default:
         return NULL;
@@ -388,7 +392,8 @@ void lower_widths(Editor *editor, LLVMValueRef function) {
     }
     for (size_t i = 0; !editor->failed && i < widening.old.count; i++)
         if (LLVMIsAPHINode(widening.old.items[i]))
-            finish_phi(&widening, widening.old.items[i], get_wide(&widening, widening.old.items[i]));
+            finish_phi(&widening, widening.old.items[i],
+                       get_wide(&widening, widening.old.items[i]));
     if (!editor->failed)
         remove_old(&widening);
     free(work.items);

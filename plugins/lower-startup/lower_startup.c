@@ -1,6 +1,6 @@
 /* lower-startup: what the C run time does around main becomes calls that a verifier can see.
- * __mtlc_start runs the constructors. __mtlc_finish runs the exit handlers and then the destructors,
- * both when main returns and on exit.
+ * __mtlc_start runs the constructors. __mtlc_finish runs the exit handlers and then the
+ * destructors, both when main returns and on exit.
  *
  * In a module with no main, each function that others can call runs __mtlc_start first, which then
  * acts only once and leaves __mtlc_finish to the C library's atexit. */
@@ -83,7 +83,8 @@ static void refuse_other_ways(Editor *editor, bool finishes) {
                             sections[i]);
     LLVMValueRef other = finishes ? first_used(editor, "on_exit __cxa_finalize") : NULL;
     if (other)
-        edit_refuse(editor, other, "'%s' has no model beside destructors and atexit", ir_name(other));
+        edit_refuse(editor, other, "'%s' has no model beside destructors and atexit",
+                    ir_name(other));
     other = plain_thread_starter(editor) ? first_used(editor, "__cxa_thread_atexit") : NULL;
     if (other)
         edit_refuse(editor, other, "a thread's own destructors have no model");

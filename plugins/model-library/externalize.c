@@ -19,9 +19,12 @@ static const struct {
     const char *part;
     unsigned conduct;
 } throwers[] = {
-    {"__throw_out_of_range", THROWS_RANGE},       {"__throw_invalid_argument", THROWS_ARGUMENT},
-    {"__throw_length_error", THROWS_EXHAUSTED},   {"__throw_logic_error", THROWS_EXHAUSTED},
-    {"__throw_bad_alloc", THROWS_EXHAUSTED},      {"__throw_bad_array_new_length", THROWS_EXHAUSTED},
+    {"__throw_out_of_range", THROWS_RANGE},
+    {"__throw_invalid_argument", THROWS_ARGUMENT},
+    {"__throw_length_error", THROWS_EXHAUSTED},
+    {"__throw_logic_error", THROWS_EXHAUSTED},
+    {"__throw_bad_alloc", THROWS_EXHAUSTED},
+    {"__throw_bad_array_new_length", THROWS_EXHAUSTED},
     {"__throw_", DOES_MORE},
 };
 
@@ -45,7 +48,8 @@ static unsigned own_conduct(const Survey *survey, LLVMValueRef function) {
             LLVMValueRef callee = ir_callee(call);
             if (!ir_is_call(call) || (callee && map_get(&survey->index, callee) != MAP_ABSENT))
                 continue;
-            if (!callee || !LLVMIsDeclaration(callee) || text_equals(ir_name(callee), "__cxa_throw"))
+            if (!callee || !LLVMIsDeclaration(callee) ||
+                text_equals(ir_name(callee), "__cxa_throw"))
                 conduct |= DOES_MORE;
             else if (text_starts_with(ir_name(callee), "_Zn"))
                 conduct |= THROWS_EXHAUSTED;
@@ -68,12 +72,14 @@ static void find_conduct(Survey *survey) {
     }
     while (waiting.count) {
         size_t from = waiting.items[--waiting.count];
-        FOR_EACH_VALUE (call, edit_calls_of(survey->editor, survey->signatures.items[from].function)) {
+        FOR_EACH_VALUE (call,
+                        edit_calls_of(survey->editor, survey->signatures.items[from].function)) {
             size_t to = map_get(&survey->index, ir_function_of(call));
             if (to == MAP_ABSENT || !(survey->conduct[from] & ~survey->conduct[to]))
                 continue;
             const Signature *caller = &survey->signatures.items[to];
-            if ((caller->has_stub && caller->is_known) || conduct_by_name(ir_name(caller->function)))
+            if ((caller->has_stub && caller->is_known) ||
+                conduct_by_name(ir_name(caller->function)))
                 continue;
             survey->conduct[to] |= survey->conduct[from];
             VEC_PUSH(waiting, to);
@@ -99,7 +105,8 @@ static void survey_library(Survey *survey, LLVMModuleRef models) {
         signature->has_stub &= !(survey->conduct[i] & DOES_MORE);
         if (signature->is_known)
             continue;
-        signature->throws = ir_has_attribute(signature->function, "nounwind") ? 0 : survey->conduct[i];
+        signature->throws =
+            ir_has_attribute(signature->function, "nounwind") ? 0 : survey->conduct[i];
         if (!signature->takes_position)
             signature->throws &= ~THROWS_RANGE;
     }
@@ -114,13 +121,14 @@ static bool replaces_allocation(Editor *editor) {
     return edit_declared(editor, "_ZSt15set_new_handlerPFvvE");
 }
 
-/* Whether the program derives a class from a stream, a buffer or a facet, whose virtual functions the
- * library would call. Such a class constructs its base. */
+/* Whether the program derives a class from a stream, a buffer or a facet, whose virtual functions
+ * the library would call. Such a class constructs its base. */
 static bool extends_streams(Survey *survey) {
     for (size_t i = 0; i < survey->signatures.count; i++) {
         LLVMValueRef function = survey->signatures.items[i].function;
         const char *symbol = ir_name(function);
-        if (!strstr(symbol, "C2E") || !(symbol_is_about_streams(symbol) || strstr(symbol, "5facet")))
+        if (!strstr(symbol, "C2E") ||
+            !(symbol_is_about_streams(symbol) || strstr(symbol, "5facet")))
             continue;
         FOR_EACH_VALUE (call, edit_calls_of(survey->editor, function))
             if (!function_is_library(ir_function_of(call)))

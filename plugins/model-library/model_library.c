@@ -54,8 +54,9 @@ static bool wants_stubs(Editor *editor) {
 static void settle_offered_bodies(Editor *editor, unsigned opaque) {
     FOR_EACH_VALUE (global, edit_list(editor, ir_globals(editor->ir)))
         if (LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage)
-            plain_settle_offered(global, LLVMIsAFunction(global) &&
-                                             (opaque & FAMILY_STREAMS || !symbol_is_about_streams(ir_name(global))));
+            plain_settle_offered(
+                global, LLVMIsAFunction(global) &&
+                            (opaque & FAMILY_STREAMS || !symbol_is_about_streams(ir_name(global))));
     edit_run_passes(editor, NULL, "globaldce");
 }
 
@@ -115,9 +116,11 @@ static void withdraw_models(Editor *editor, LLVMModuleRef models, unsigned opaqu
         const char *symbol = ir_name(model);
         if (needs_real_errors && symbol_is_about_errors(symbol))
             plain_settle_offered(model, false);
-        if (has_threads && text_equals(symbol, "__cxa_guard_acquire") && edit_declared(editor, symbol))
-            edit_refuse(editor, edit_declared(editor, symbol),
-                        "a static local with an initializer has no model in a program with threads");
+        if (has_threads && text_equals(symbol, "__cxa_guard_acquire") &&
+            edit_declared(editor, symbol))
+            edit_refuse(
+                editor, edit_declared(editor, symbol),
+                "a static local with an initializer has no model in a program with threads");
     }
     if (opaque & FAMILY_STRINGS)
         LLVMReplaceAllUsesWith(LLVMGetNamedFunction(models, "__mtlc_string_text"),

@@ -25,17 +25,18 @@ static bool mentions(const char *symbol, const char *const *parts) {
 }
 
 bool symbol_is_about_streams(const char *symbol) {
-    static const char *const parts[] = {
-        "stream",   "NSo",      "NSi",      "NSd",     "NKSo",    "NKSi",
-        "RSo",      "RSi",      "filebuf",  "stringbuf", "basic_ios", "ios_base",
-        "5ctypeI",  "use_facet", "basic_file", NULL};
+    static const char *const parts[] = {"stream",  "NSo",       "NSi",        "NSd",
+                                        "NKSo",    "NKSi",      "RSo",        "RSi",
+                                        "filebuf", "stringbuf", "basic_ios",  "ios_base",
+                                        "5ctypeI", "use_facet", "basic_file", NULL};
     return symbol_is_library(symbol) && mentions(symbol, parts) && !symbol_is_about_errors(symbol);
 }
 
 bool symbol_is_about_errors(const char *symbol) {
     static const char *const parts[] = {"_error",     "invalid_argument", "out_of_range", "bad_",
                                         "9exception", "nested_exception", "7failure",     NULL};
-    return symbol_is_library(symbol) && !text_starts_with(symbol, "_ZSt") && mentions(symbol, parts);
+    return symbol_is_library(symbol) && !text_starts_with(symbol, "_ZSt") &&
+           mentions(symbol, parts);
 }
 
 bool function_is_library(LLVMValueRef function) {
@@ -127,7 +128,8 @@ Traits traits_of(const char *type) {
                 add_class(&traits, word, depth);
                 is_in_library = false;
             } else {
-                traits.is_foreign = !isdigit((unsigned char)*word) && !words_contain(KEYWORDS, word);
+                traits.is_foreign =
+                    !isdigit((unsigned char)*word) && !words_contain(KEYWORDS, word);
             }
         } else if (text_starts_with(at, "(&)")) {
             traits.is_foreign = depth > 0;

@@ -7,7 +7,8 @@ typedef struct {
 } Search;
 
 static void visit(Search *search, LLVMValueRef value) {
-    bool can_name = LLVMIsAGlobalValue(value) || (LLVMIsAConstant(value) && LLVMGetNumOperands(value));
+    bool can_name =
+        LLVMIsAGlobalValue(value) || (LLVMIsAConstant(value) && LLVMGetNumOperands(value));
     if (!can_name || map_get(&search->seen, value) != MAP_ABSENT)
         return;
     map_put(&search->seen, value, 0);

@@ -1,8 +1,8 @@
 /* Decides whether a stub can do all that a library function can, and what it must then write.
  *
- * A function gets one only if its types show that it can neither call the program nor keep a pointer
- * to the program's memory, and if each byte that it may write is known from its parameters. Any other
- * keeps its code. */
+ * A function gets one only if its types show that it can neither call the program nor keep a
+ * pointer to the program's memory, and if each byte that it may write is known from its parameters.
+ * Any other keeps its code. */
 #include "library.h"
 
 #include <string.h>
@@ -20,7 +20,8 @@
 #define CONVERSIONS "stoi stol stoul stoll stoull stof stod stold"
 /* With these, a stream holds on to the program's memory or code, or starts to throw. */
 #define BINDING_MEMBERS "pubsetbuf register_callback exceptions pword iword"
-#define GIVING_THIS "operator= operator+= operator-= operator++ operator-- append assign insert replace erase"
+#define GIVING_THIS                                                                                \
+    "operator= operator+= operator-= operator++ operator-- append assign insert replace erase"
 
 typedef struct {
     const char *text;
@@ -61,7 +62,8 @@ static Parameters read_parameters(Pool *pool, const char *text) {
     for (const char *start = text + 1, *at = text; *at; at++) {
         depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
         if (at > start && (depth == 0 || (depth == 1 && *at == ','))) {
-            VEC_PUSH(parameters, read_parameter(pool_printf(pool, "%.*s", (int)(at - start), start)));
+            VEC_PUSH(parameters,
+                     read_parameter(pool_printf(pool, "%.*s", (int)(at - start), start)));
             start = at + strlen(", ");
         }
     }
@@ -140,7 +142,8 @@ static bool find_effects(Reading *reading) {
     for (unsigned i = 0; i < count; i++)
         addresses += is_address(function, i);
     for (size_t i = 0; i < reading->parameters.count; i++)
-        wanted += reading->parameters.items[i].is_pointer || reading->parameters.items[i].is_reference;
+        wanted +=
+            reading->parameters.items[i].is_pointer || reading->parameters.items[i].is_reference;
     bool has_this = reading->signature->scope.own && addresses == wanted + 1;
     if (addresses != wanted + has_this)
         return false;
@@ -182,8 +185,8 @@ static bool reorders_array(Reading *reading) {
 }
 
 bool type_holds_pointer(LLVMTypeRef type) {
-    for (unsigned i = 0; LLVMGetTypeKind(type) == LLVMStructTypeKind &&
-                         i < LLVMCountStructElementTypes(type); i++)
+    for (unsigned i = 0;
+         LLVMGetTypeKind(type) == LLVMStructTypeKind && i < LLVMCountStructElementTypes(type); i++)
         if (type_holds_pointer(LLVMStructGetTypeAtIndex(type, i)))
             return true;
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
@@ -232,7 +235,8 @@ static bool fits_member(Reading *reading) {
     if (signature->scope.own == FAMILY_STREAMS) {
         if (words_contain(BINDING_MEMBERS, reading->base))
             return false;
-        signature->gift = gives_reference && LLVMCountParams(reading->function) ? GIVES_FIRST : GIVES_UNKNOWN;
+        signature->gift =
+            gives_reference && LLVMCountParams(reading->function) ? GIVES_FIRST : GIVES_UNKNOWN;
     } else if (gives_reference && words_contain(GIVING_THIS, reading->base)) {
         signature->gift = GIVES_FIRST;
     } else if (signature->scope.own == FAMILY_CONTAINERS && text_equals(reading->base, "data")) {
@@ -262,7 +266,8 @@ Signature signature_of(Editor *editor, LLVMValueRef function) {
         LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
         return signature;
 
-    reading.parameters = read_parameters(&editor->pool, name_part(editor, function, NAME_PARAMETERS));
+    reading.parameters =
+        read_parameters(&editor->pool, name_part(editor, function, NAME_PARAMETERS));
     signature.takes_position = text_equals(reading.base, "at");
     for (size_t i = 0; i < reading.parameters.count; i++) {
         const Parameter *parameter = &reading.parameters.items[i];

@@ -41,7 +41,8 @@ static LLVMValueRef stream_vtable(Writer *writer) {
     Editor *editor = writer->editor;
     if (writer->stream_vtable)
         return writer->stream_vtable;
-    LLVMValueRef table = edit_variable(editor, "__mtlc_stream_vtable", LLVMArrayType2(editor->i64, 8));
+    LLVMValueRef table =
+        edit_variable(editor, "__mtlc_stream_vtable", LLVMArrayType2(editor->i64, 8));
     LLVMSetGlobalConstant(table, true);
     LLVMValueRef middle = size_value(editor, 4);
     return writer->stream_vtable = LLVMConstGEP2(editor->i64, table, &middle, 1);
@@ -50,7 +51,8 @@ static LLVMValueRef stream_vtable(Writer *writer) {
 static void define_standard_streams(Writer *writer) {
     Editor *editor = writer->editor;
     FOR_EACH_VALUE (old, edit_list(editor, ir_globals(editor->ir))) {
-        if (!LLVMIsAGlobalVariable(old) || !LLVMIsDeclaration(old) || !symbol_is_library(ir_name(old)))
+        if (!LLVMIsAGlobalVariable(old) || !LLVMIsDeclaration(old) ||
+            !symbol_is_library(ir_name(old)))
             continue;
         const char *name = strrchr(edit_source_name(editor, old), ':');
         if (!name || !words_contain("cin cout cerr clog wcin wcout wcerr wclog", name + 1))
@@ -76,7 +78,8 @@ static void write_through(Writer *writer, LLVMValueRef function, unsigned index,
     if (effect.write == WRITES_COUNTED)
         size = LLVMGetParam(function, index + 1);
     else if (effect.write == WRITES_RANGE)
-        size = LLVMBuildPtrDiff2(builder, editor->i8, LLVMGetParam(function, effect.size), pointer, "");
+        size = LLVMBuildPtrDiff2(builder, editor->i8, LLVMGetParam(function, effect.size), pointer,
+                                 "");
     else if (effect.write == WRITES_OPTIONAL)
         after = edit_if(editor, LLVMBuildIsNotNull(builder, pointer, ""), "wanted");
     plain_havoc(editor, pointer, size);
@@ -91,8 +94,10 @@ static void write_through(Writer *writer, LLVMValueRef function, unsigned index,
 
 static LLVMValueRef pointer_into_region(Writer *writer, uint64_t alignment) {
     Editor *editor = writer->editor;
-    plain_unsound(editor, "an index or iterator is valid, and what it names is in one small region");
-    LLVMValueRef place = LLVMBuildZExt(editor->builder, plain_unknown(editor, editor->i8), editor->i64, "");
+    plain_unsound(editor,
+                  "an index or iterator is valid, and what it names is in one small region");
+    LLVMValueRef place =
+        LLVMBuildZExt(editor->builder, plain_unknown(editor, editor->i8), editor->i64, "");
     alignment = alignment < MAX_ALIGNMENT ? alignment : MAX_ALIGNMENT;
     place = LLVMBuildMul(editor->builder, place, size_value(editor, alignment), "");
     return LLVMBuildGEP2(editor->builder, editor->i8, writer->region, &place, 1, "");
@@ -108,9 +113,11 @@ static LLVMValueRef unknown_result(Writer *writer, LLVMTypeRef type, uint64_t al
     for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++) {
         LLVMTypeRef part = LLVMStructGetTypeAtIndex(type, i);
         /* As in the result of `insert`. */
-        bool is_flag = i == 1 && part == editor->i8 && LLVMStructGetTypeAtIndex(type, 0) == editor->pointer;
-        LLVMValueRef value = is_flag ? LLVMBuildZExt(editor->builder, plain_unknown(editor, editor->i1), part, "")
-                                     : unknown_result(writer, part, 1);
+        bool is_flag =
+            i == 1 && part == editor->i8 && LLVMStructGetTypeAtIndex(type, 0) == editor->pointer;
+        LLVMValueRef value =
+            is_flag ? LLVMBuildZExt(editor->builder, plain_unknown(editor, editor->i1), part, "")
+                    : unknown_result(writer, part, 1);
         whole = LLVMBuildInsertValue(editor->builder, whole, value, i, "");
     }
     return whole;
@@ -123,7 +130,8 @@ static LLVMValueRef give(Writer *writer, const Signature *stub) {
         return NULL;
     if (stub->gift == GIVES_FIRST && type == editor->pointer)
         return LLVMGetParam(stub->function, 0);
-    LLVMValueRef result = unknown_result(writer, type, result_attribute(stub->function, "align", 1));
+    LLVMValueRef result =
+        unknown_result(writer, type, result_attribute(stub->function, "align", 1));
     if (stub->gift != GIVES_MAYBE_NULL)
         return result;
     return LLVMBuildSelect(editor->builder, plain_unknown(editor, editor->i1), result,
@@ -169,7 +177,8 @@ void write_stubs(Editor *editor, const Signature *stubs, unsigned opaque) {
         if (stub->gift == GIVES_FIRST || !type_holds_pointer(result_type(stub->function)))
             continue;
         uint64_t reach = result_attribute(stub->function, "dereferenceable", 0);
-        uint64_t size = (uint64_t)PLACES * MAX_ALIGNMENT + (reach > LEAST_REACH ? reach : LEAST_REACH);
+        uint64_t size =
+            (uint64_t)PLACES * MAX_ALIGNMENT + (reach > LEAST_REACH ? reach : LEAST_REACH);
         writer.region_size = size > writer.region_size ? size : writer.region_size;
     }
     if (writer.region_size) {

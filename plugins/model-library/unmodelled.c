@@ -2,8 +2,8 @@
  * nothing, so each call asserts that the real library is there. That holds in a run that was linked
  * with it, and no verifier can prove it.
  *
- * An exception that the real library throws passes every lowered handler by, and ends the program. So
- * a function that may throw is refused if the program could catch that. */
+ * An exception that the real library throws passes every lowered handler by, and ends the program.
+ * So a function that may throw is refused if the program could catch that. */
 #include "library.h"
 
 #include <string.h>
@@ -36,7 +36,8 @@ static void refuse_by_name(Editor *editor, LLVMValueRef function) {
     const char *symbol = ir_name(function);
     if (!LLVMGetFirstUse(function) || words_contain(HARMLESS_ABI, symbol))
         return;
-    if (symbol_is_about_streams(symbol) && strstr(symbol, "10exceptions") && !text_ends_with(symbol, "Ev"))
+    if (symbol_is_about_streams(symbol) && strstr(symbol, "10exceptions") &&
+        !text_ends_with(symbol, "Ev"))
         edit_refuse(editor, function, "a stream that throws exceptions has no model");
     LLVMValueRef call = *edit_calls_of(editor, function);
     if (!LLVMIsDeclaration(function) || (call && plain_call_is_marked(call)) ||
@@ -44,8 +45,8 @@ static void refuse_by_name(Editor *editor, LLVMValueRef function) {
         return;
     for (size_t i = 0; i < COUNT_OF(refusals); i++)
         if (strstr(symbol, refusals[i].part))
-            edit_refuse(editor, function, "'%s' has no model: %s", edit_source_name(editor, function),
-                        refusals[i].reason);
+            edit_refuse(editor, function, "'%s' has no model: %s",
+                        edit_source_name(editor, function), refusals[i].reason);
 }
 
 /* Streams keep their failures to themselves, and the exception classes only allocate. */
@@ -63,8 +64,9 @@ static void refuse_lost_exceptions(Editor *editor) {
     bool sees_all = edit_defined(editor, "_ZSt13set_terminatePFvvE");
     bool has_handlers = roots.count;
     FOR_EACH_FUNCTION (function, editor->ir)
-        if (sees_all || (has_handlers && !LLVMIsDeclaration(function) && edit_address_is_taken(function) &&
-                         !text_starts_with(ir_name(function), "_GLOBAL__")))
+        if (sees_all ||
+            (has_handlers && !LLVMIsDeclaration(function) && edit_address_is_taken(function) &&
+             !text_starts_with(ir_name(function), "_GLOBAL__")))
             VEC_PUSH(roots, function);
     FOR_EACH_VALUE (function, functions_reached(editor, edit_list(editor, roots), NULL))
         if (is_unmodelled(function) && may_throw(function))
@@ -99,13 +101,15 @@ static bool uses_real_streams(Editor *editor) {
 /* Gives the uses that are no calls to a function that makes one. */
 static void call_through_wrapper(Editor *editor, LLVMValueRef function) {
     LLVMValueRef *calls = edit_calls_of(editor, function);
-    LLVMValueRef wrapper = edit_define(editor, pool_printf(&editor->pool, "%s.checked", ir_name(function)),
-                                       LLVMGlobalGetValueType(function));
+    LLVMValueRef wrapper =
+        edit_define(editor, pool_printf(&editor->pool, "%s.checked", ir_name(function)),
+                    LLVMGlobalGetValueType(function));
     LLVMReplaceAllUsesWith(function, wrapper);
     FOR_EACH_VALUE (call, calls)
         LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, function);
     unsigned count = LLVMCountParams(wrapper);
-    LLVMValueRef call = edit_call_function(editor, function, edit_parameters(editor, wrapper), count);
+    LLVMValueRef call =
+        edit_call_function(editor, function, edit_parameters(editor, wrapper), count);
     for (unsigned i = 0; i <= count; i++) {
         edit_copy_attributes(function, i, wrapper, i);
         edit_copy_attributes(function, i, call, i);
@@ -117,8 +121,9 @@ static void call_through_wrapper(Editor *editor, LLVMValueRef function) {
 static bool guard(Editor *editor, LLVMValueRef function) {
     if (edit_address_is_taken(function) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
         call_through_wrapper(editor, function);
-    const char *description = pool_printf(&editor->pool, "%s has no body here, and needs the real library",
-                                          edit_source_name(editor, function));
+    const char *description =
+        pool_printf(&editor->pool, "%s has no body here, and needs the real library",
+                    edit_source_name(editor, function));
     bool is_new = false;
     FOR_EACH_VALUE (call, edit_calls_of(editor, function)) {
         if (plain_call_is_marked(call))
@@ -169,5 +174,6 @@ void guard_unmodelled(Editor *editor) {
         editor->host->warning(editor->host,
                               "%s: '%s' has no model (%zu in all), so a run needs the real C++ "
                               "library, and no proof can get past such a call",
-                              edit_place(editor, example), edit_source_name(editor, example), count);
+                              edit_place(editor, example), edit_source_name(editor, example),
+                              count);
 }

@@ -1,6 +1,6 @@
-/* A call through a vtable becomes `__VERIFIER_virtual_call_<sig>(object, slot, ...)`, so that a tool
- * can tell it from other calls through pointers. There is one such function for each signature, and it
- * does what the call did. */
+/* A call through a vtable becomes `__VERIFIER_virtual_call_<sig>(object, slot, ...)`, so that a
+ * tool can tell it from other calls through pointers. There is one such function for each
+ * signature, and it does what the call did. */
 #include "library.h"
 
 #include <string.h>
@@ -28,8 +28,9 @@ static void add_code(Editor *editor, Buffer *name, LLVMValueRef call, unsigned i
     buffer_printf(name, "_%s",
                   edit_attribute(call, index, "zeroext") && type != editor->i1 ? "u" : "");
     if (copied || result)
-        buffer_printf(name, "%s%llu", copied ? "m" : "r",
-                      LLVMABISizeOfType(editor->layout, LLVMGetTypeAttributeValue(copied ? copied : result)));
+        buffer_printf(
+            name, "%s%llu", copied ? "m" : "r",
+            LLVMABISizeOfType(editor->layout, LLVMGetTypeAttributeValue(copied ? copied : result)));
     else
         add_type(editor, name, type);
 }
@@ -37,7 +38,8 @@ static void add_code(Editor *editor, Buffer *name, LLVMValueRef call, unsigned i
 /* These promise things about one call, and not about all of its signature. */
 #define OWN_ATTRIBUTES "nonnull dereferenceable dereferenceable_or_null range noundef noalias"
 
-static void copy_passing(LLVMValueRef from, unsigned from_index, LLVMValueRef to, unsigned to_index) {
+static void copy_passing(LLVMValueRef from, unsigned from_index, LLVMValueRef to,
+                         unsigned to_index) {
     edit_copy_attributes(from, from_index, to, to_index);
     edit_remove_attributes(to, to_index, OWN_ATTRIBUTES);
     if (!edit_attribute(to, to_index, "byval"))
@@ -70,7 +72,8 @@ static LLVMValueRef define_wrapper(Editor *editor, const char *name, LLVMTypeRef
     unsigned count = LLVMGetNumArgOperands(call);
     for (unsigned i = 0; i < count; i++)
         args[i] = LLVMGetParam(wrapper, wrapper_index(i, self));
-    LLVMValueRef inner = LLVMBuildCall2(builder, LLVMGetCalledFunctionType(call), target, args, count, "");
+    LLVMValueRef inner =
+        LLVMBuildCall2(builder, LLVMGetCalledFunctionType(call), target, args, count, "");
     for (unsigned i = 0; i <= count; i++)
         copy_passing(call, i, inner, i);
     plain_mark_call(inner);
@@ -143,7 +146,8 @@ void wrap_virtual_calls(Editor *editor) {
     FOR_EACH_FUNCTION (function, editor->ir)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (call, block)
-                if (ir_is_call(call) && !ir_callee(call) && !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+                if (ir_is_call(call) && !ir_callee(call) &&
+                    !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
                     VEC_PUSH(calls, call);
     FOR_EACH_VALUE (call, edit_list(editor, calls))
         wrap_call(editor, call);

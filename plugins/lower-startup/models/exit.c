@@ -1,5 +1,5 @@
-/* What runs when a program ends: the handlers of atexit and the destructors of static objects, in one
- * list, last first. A handler may register more, which run next. */
+/* What runs when a program ends: the handlers of atexit and the destructors of static objects, in
+ * one list, last first. A handler may register more, which run next. */
 #include "model.h"
 
 struct __mtlc_exit_handler {

@@ -38,7 +38,8 @@ void __mtlc_delete(void *memory) AS("_ZdlPv") __attribute__((nothrow));
 
 _Noreturn void terminate(void) AS("_ZSt9terminatev");
 #define EXCEPTION_PTR "NSt15__exception_ptr13exception_ptr"
-void exception_ptr_release(void **self) AS("_Z" EXCEPTION_PTR "10_M_releaseEv") __attribute__((nothrow));
+void exception_ptr_release(void **self) AS("_Z" EXCEPTION_PTR "10_M_releaseEv")
+    __attribute__((nothrow));
 void *__cxa_begin_catch(void *exception) __attribute__((nothrow));
 void __cxa_end_catch(void);
 

@@ -96,7 +96,8 @@ void aligned_delete(void *memory, size_t alignment) {
     FORM(void *, name, symbol "RKSt9nothrow_t", (__VA_ARGS__, UNUSED const void *tag),             \
          void *memory = call;                                                                      \
          return __mtlc_null_if_thrown(memory, __mtlc_take_exception()))
-#define DELETE(name, symbol, call, ...) FORM(void, name, symbol, (void *memory, ##__VA_ARGS__), call)
+#define DELETE(name, symbol, call, ...)                                                            \
+    FORM(void, name, symbol, (void *memory, ##__VA_ARGS__), call)
 #define ALIGNED "St11align_val_t"
 
 NEW(array_new, "_Znam", operator_new(size), size_t size)

@@ -30,7 +30,8 @@ THROW_PLAIN(__cxa_bad_cast, "__cxa_bad_cast", bad_cast)
 THROW_PLAIN(__cxa_bad_typeid, "__cxa_bad_typeid", bad_typeid)
 
 void *__mtlc_prepare_bad_exception(void) {
-    return __mtlc_prepare_throw(__mtlc_plain_error(bad_exception_vtable), &bad_exception_type, NULL);
+    return __mtlc_prepare_throw(__mtlc_plain_error(bad_exception_vtable), &bad_exception_type,
+                                NULL);
 }
 
 #define THROW_MESSAGE(name, length)                                                                \
@@ -115,8 +116,8 @@ void __mtlc_maybe_invalid_argument(void) {
     __mtlc_unwind(__mtlc_prepare_throw(__mtlc_make_##name(__mtlc_unknown_text(NULL)),              \
                                        &name##_type, name##_destroy))
 
-/* Memory runs out, a size is too large, or a pointer is null. These reach the program's handlers, but
- * are no fault of its own if it has none for them. */
+/* Memory runs out, a size is too large, or a pointer is null. These reach the program's handlers,
+ * but are no fault of its own if it has none for them. */
 void __mtlc_maybe_exhausted(void) {
     if (__VERIFIER_nondet_bool())
         __mtlc_unwind(

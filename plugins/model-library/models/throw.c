@@ -1,4 +1,5 @@
-/* Throwing and catching, and the ways in which that ends a program. Variables whose names start with
+/* Throwing and catching, and the ways in which that ends a program. Variables whose names start
+ * with
  * __mtlc_exc_ belong to a thread, if there are threads. */
 #include "cxx.h"
 

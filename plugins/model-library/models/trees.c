@@ -1,8 +1,8 @@
 /* The red-black tree beneath std::map and std::set. It must take the same shape as the library's,
  * since a program can count the comparisons.
  *
- * A header node stands for end(). It is red, its parent is the root and the root's parent is it, and
- * its children are the least and the greatest node. */
+ * A header node stands for end(). It is red, its parent is the root and the root's parent is it,
+ * and its children are the least and the greatest node. */
 #include "cxx.h"
 
 enum { RED, BLACK };

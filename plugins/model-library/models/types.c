@@ -1,5 +1,6 @@
-/* Run-time types: dynamic_cast, and which handler takes which exception. Each type has one type_info
- * object, so types compare by address. Nothing recurses, since some verifiers cannot follow that. */
+/* Run-time types: dynamic_cast, and which handler takes which exception. Each type has one
+ * type_info object, so types compare by address. Nothing recurses, since some verifiers cannot
+ * follow that. */
 #include "cxx.h"
 
 #define MAX_DEPTH 32 /* of classes with several or virtual bases, each a base of the last */
@@ -32,8 +33,8 @@ struct __mtlc_member_pointer_type {
 
 #define KIND(vtable, name)                                                                         \
     static const struct __mtlc_type __mtlc_kind_##vtable = {NULL, "N10__cxxabiv1" name "E"};       \
-    const void *const vtable[VTABLE_START + 1] AS("_ZTVN10__cxxabiv1" name "E") = {                \
-        NULL, &__mtlc_kind_##vtable}
+    const void *const vtable[VTABLE_START + 1] AS("_ZTVN10__cxxabiv1" name                         \
+                                                  "E") = {NULL, &__mtlc_kind_##vtable}
 
 KIND(class_vtable, "17__class_type_info");
 KIND(single_vtable, "20__si_class_type_info");
@@ -68,11 +69,12 @@ FUNDAMENTAL(v) FUNDAMENTAL(b) FUNDAMENTAL(w) FUNDAMENTAL(c) FUNDAMENTAL(a) FUNDA
 FUNDAMENTAL(s) FUNDAMENTAL(t) FUNDAMENTAL(i) FUNDAMENTAL(j) FUNDAMENTAL(l) FUNDAMENTAL(m)
 FUNDAMENTAL(x) FUNDAMENTAL(y) FUNDAMENTAL(n) FUNDAMENTAL(o) FUNDAMENTAL(f) FUNDAMENTAL(d)
 FUNDAMENTAL(e) FUNDAMENTAL(g) FUNDAMENTAL(Dn) FUNDAMENTAL(Ds) FUNDAMENTAL(Di) FUNDAMENTAL(Du)
-// clang-format on
+    // clang-format on
 
-/* ---- Walking an object's bases -------------------------------------------------------------- */
+    /* ---- Walking an object's bases --------------------------------------------------------------
+     */
 
-struct __mtlc_part {
+    struct __mtlc_part {
     const struct __mtlc_type *type;
     char *address; /* NULL throughout, for a null pointer */
     /* These two tell parts apart, even with no address. */

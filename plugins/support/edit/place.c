@@ -1,10 +1,9 @@
 /* Says where in the user's source an instruction came from. Code from a library is blamed on
  * whatever called it. */
+#include "blame.h"
 #include "edit.h"
 
 #include <string.h>
-
-#define MAX_CALLERS 64
 
 const char *edit_source_name(Editor *editor, LLVMValueRef global) {
     return pool_adopt(&editor->pool, shim_demangle(ir_name(global), false));
@@ -27,33 +26,8 @@ bool edit_is_from_library(LLVMValueRef function) {
     return false;
 }
 
-/* An instruction that uses a value, maybe through constants and variables; or NULL. */
-static LLVMValueRef some_user(LLVMValueRef value) {
-    for (int depth = 0; depth < MAX_CALLERS && LLVMGetFirstUse(value); depth++) {
-        value = LLVMGetUser(LLVMGetFirstUse(value));
-        if (LLVMIsAInstruction(value))
-            return value;
-    }
-    return NULL;
-}
-
 const char *edit_place(Editor *editor, LLVMValueRef where) {
-    LLVMValueRef at = LLVMIsAInstruction(where) ? where : some_user(where);
-    if (!at)
-        return pool_printf(&editor->pool, "in '%s'", edit_source_name(editor, where));
-    for (int depth = 0; depth < MAX_CALLERS && edit_is_from_library(ir_function_of(at)); depth++) {
-        LLVMValueRef caller = some_user(ir_function_of(at));
-        at = caller ? caller : at;
-    }
-    const char *function = edit_source_name(editor, ir_function_of(at));
-    while (!LLVMGetDebugLocLine(at) && LLVMGetNextInstruction(at))
-        at = LLVMGetNextInstruction(at);
-    if (!LLVMGetDebugLocLine(at))
-        return pool_printf(&editor->pool, "in function '%s'", function);
-    unsigned length = 0;
-    const char *file = LLVMGetDebugLocFilename(at, &length);
-    return pool_printf(&editor->pool, "%.*s:%u: in function '%s'", (int)length, file,
-                       LLVMGetDebugLocLine(at), function);
+    return blame_place(&editor->pool, where, "include/c++/ <mtlc>", NULL);
 }
 
 void edit_refuse(Editor *editor, LLVMValueRef where, const char *format, ...) {

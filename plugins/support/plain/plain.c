@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const char *const stages[] = {"merge", "model-library", "lower-startup", "lower-exceptions",
- "lower-operations"};
+                                     "lower-operations"};
 
 bool plain_plan(const MtlcHost *host) {
     const char *externalize = host->option_bool(host, "externalize_std") ? "true" : "false";

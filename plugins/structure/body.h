@@ -3,6 +3,7 @@
  *     graph.c        copies the IR into nodes and operations, which may then be rewritten freely
  *     variables.c    gives parameters and allocas their symbols, and each operation its effects
  *     conditions.c   collapses branches into &&, || and ?:
+ *     copies.c       turns phis into variables
  *     fold.c         decides which operations nest in others, and which become statements
  *     statements.c   builds those, with arithmetic.c, bit_fields.c and calls.c
  *     order.c        lines the nodes up
@@ -54,6 +55,7 @@ struct Op {
     Op *forward; /* later uses take the value from this store */
     Op *object;  /* the local or the global that this points into, if that is known */
     uint32_t number, loads, stores;
+    size_t last_use; /* of a phi: the index of the last node that reads it */
     bool escapes;
     Effects effects;
     bool is_free;    /* has the same value everywhere, and costs nothing to repeat */
@@ -176,13 +178,14 @@ void ops_append(Ops *ops, Op *op);
 void ops_remove(Ops *ops, Op *op);
 /* Finds `live` afresh, with each node's `entries` and `first_in`. */
 void graph_refresh(Body *b);
-/* Replaces the values on edges by copies. */
-void graph_place_copies(Body *b);
+
 /* Whether it is a load or a store that is neither volatile nor atomic. */
 bool is_simple_access(const Op *op, LLVMOpcode opcode);
 
 /* variables.c */
 void variables_bind(Body *b);
+/* Whether the operand is an argument with an attribute such as "byval". */
+bool is_passed_as(const Op *op, uint32_t index, const char *attribute);
 void note_effects(Body *b, Op *op);
 /* Names the symbol as the source or the IR does the value. */
 void describe_variable(Body *b, TreeSymbol *symbol, LLVMValueRef value);
@@ -191,6 +194,9 @@ TreeExpr *record_piece(Unit *u, TreeExpr *record, unsigned index, LLVMTypeRef ty
 
 /* conditions.c */
 void conditions_collapse(Body *b);
+
+/* copies.c */
+void copies_place(Body *b);
 
 /* fold.c */
 typedef struct {

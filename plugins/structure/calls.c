@@ -7,13 +7,19 @@ TreeExpr *va_list_pointer(Unit *u, TreeExpr *pointer) {
     return convert(u, pointer, pointer_to(u, u->va_list_type, 0));
 }
 
-/* An object of `type` at the pointer, which may have been written as anything. */
-static TreeExpr *object_at(Unit *u, TreeExpr *pointer, const TreeType *type, bool is_written) {
+/* An object of `type` at the pointer, which may have been written as anything unless the
+ * source itself has it as that type. */
+static TreeExpr *object_at(Unit *u, TreeExpr *pointer, const TreeType *type, bool is_written,
+                           bool is_typed) {
     TreeExpr *place = find_place(u, pointer, 0, (Wanted){.type = type});
     if (place)
         return place_as(u, place, type, 0, is_written);
-    uint32_t needs = type->may_alias ? 0 : TREE_MAY_ALIAS;
-    return dereference(u, convert(u, pointer, tree_pointer(u->program, type, needs)));
+    /* GCC ignores the attribute on a typedef of a record, so the record itself must have it. */
+    Record *record = lookup(&u->records, type);
+    if (record && !(is_typed && u->is_strict))
+        record->type->may_alias = true;
+    return dereference(
+        u, plain_cast(u, pointer, tree_pointer(u->program, type, record ? 0 : TREE_MAY_ALIAS)));
 }
 
 TreeExpr *record_from_pieces(Unit *u, const TreeType *type, Op *const *pieces, unsigned count) {
@@ -105,7 +111,7 @@ static TreeExpr *build_assignment(Body *b, const Op *op) {
             pair[i] = find_place(u, op->operands[i]->expr, 0,
                                  (Wanted){.type = type, .trusts_pointer = is_marked});
         if (!pair[i] && is_marked)
-            pair[i] = object_at(u, op->operands[i]->expr, type, !i);
+            pair[i] = object_at(u, op->operands[i]->expr, type, !i, true);
         if (!pair[i] || (!is_marked && !object) ||
             (pair[i]->qualifiers & (TREE_UNALIGNED | (i ? 0 : TREE_CONST))) ||
             (!object && call_alignment(op->ir, (unsigned)i) < type->align))
@@ -186,7 +192,7 @@ static TreeExpr *extra_argument(Unit *u, const Op *op, unsigned index) {
         return place && place->type->kind != TREE_ARRAY
                    ? place
                    : object_at(u, value, type->kind == TREE_ARRAY ? value_type(u, memory) : type,
-                               false);
+                               false, false);
     }
     /* C would widen a float, unless it is in a struct. */
     if (value->type->kind == TREE_FLOAT && value->type->bits < 64)
@@ -240,7 +246,8 @@ TreeExpr *build_call(Body *b, Op *op) {
         Passing passing = signature.parameters[i];
         const TreeType *parameter = complete(u, type->fields[i].type);
         Op *const *pieces = op->operands + passing.first;
-        VEC_PUSH(operands, passing.in_memory ? object_at(u, pieces[0]->expr, parameter, false)
+        VEC_PUSH(operands, passing.in_memory
+                               ? object_at(u, pieces[0]->expr, parameter, false, false)
                            : tree_is_record(parameter)
                                ? record_from_pieces(u, parameter, pieces, passing.count)
                                : pieces[0]->expr);
@@ -249,7 +256,7 @@ TreeExpr *build_call(Body *b, Op *op) {
         VEC_PUSH(operands, extra_argument(u, op, i));
     TreeExpr *call = make_call(u, type, &operands);
     if (signature.result_in_memory)
-        return assign(u, object_at(u, op->operands[0]->expr, type->target, true), call);
+        return assign(u, object_at(u, op->operands[0]->expr, type->target, true, false), call);
     return op->uses && tree_is_record(call->type)
                ? reinterpret(u, call, value_type(u, LLVMTypeOf(op->ir)))
                : call;

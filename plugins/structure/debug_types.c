@@ -1,4 +1,4 @@
-/* Tree types from debug information. Enumerations and typedefs become what they stand for, and a
+/* Tree types from debug information. Typedefs become what they stand for, and a
  * record that several source files describe alike becomes one record. */
 #include "unit.h"
 
@@ -14,8 +14,7 @@ static bool is_record_kind(DebugKind kind) {
 /* Looks through typedefs and qualifiers. */
 static DebugType underlying(LLVMMetadataRef *node, uint32_t *qualifiers) {
     DebugType type = shim_debug_type(*node);
-    for (int i = 0; i < LONGEST_CHAIN && type.kind >= DEBUG_TYPEDEF && type.kind <= DEBUG_WRAPPER &&
-                    (type.base || !type.size);
+    for (int i = 0; i < LONGEST_CHAIN && type.kind >= DEBUG_TYPEDEF && type.kind <= DEBUG_WRAPPER;
          i++) {
         *qualifiers |= type.kind == DEBUG_CONST      ? TREE_CONST
                        : type.kind == DEBUG_VOLATILE ? TREE_VOLATILE
@@ -58,7 +57,8 @@ typedef struct {
 static void catalogue_type(void *context, LLVMMetadataRef node) {
     Catalogue *catalogue = context;
     DebugType type = shim_debug_type(node);
-    if (type.kind == DEBUG_TYPEDEF && is_record_kind(shim_debug_type(type.base).kind) &&
+    DebugKind base = shim_debug_type(type.base).kind;
+    if (type.kind == DEBUG_TYPEDEF && (is_record_kind(base) || base == DEBUG_ENUM) &&
         !lookup(&catalogue->unit->typedef_names, type.base))
         remember(&catalogue->unit->typedef_names, type.base, type.name);
     if (is_record_kind(type.kind) && !type.is_declaration)
@@ -138,6 +138,15 @@ static int by_offset(const void *a, const void *b) {
     return x->order < y->order ? -1 : 1;
 }
 
+/* A record that the source leaves nameless is called after the first field that holds it. */
+static void name_after_field(Unit *u, const TreeType *type, const char *outer, const char *field) {
+    Record *record = lookup(&u->records, type);
+    if (record && text_equals(record->stem, "anon") && text_starts_with(type->name, "anon"))
+        record->type->name =
+            unique_name(u, &u->record_names,
+                        identifier(u, pool_printf(&u->pool, "%.40s_%s", outer, field), ""));
+}
+
 /* Adds the members of `node`, which starts at bit `start`, that end by bit `limit`. A base class
  * whose padding holds other data is added member by member. */
 static void add_members(Unit *u, Record *record, Fields *fields, LLVMMetadataRef node,
@@ -171,6 +180,9 @@ static void add_members(Unit *u, Record *record, Fields *fields, LLVMMetadataRef
         field.name = part.kind == DEBUG_BASE_CLASS          ? "base"
                      : text_starts_with(part.name, "_vptr") ? "vptr"
                                                             : identifier(u, part.name, "anon");
+        if (field.bit_width && field.type->kind == TREE_INTEGER)
+            field.type = integer_type(u, field.type->bits, field.type->is_signed);
+        name_after_field(u, field.type, record->type->name, field.name);
         uint64_t width = field.bit_width ? field.bit_width : field.type->size * 8;
         bool is_sound = field.bit_width
                             ? field.type->kind <= TREE_INTEGER && width <= field.type->size * 8
@@ -264,6 +276,46 @@ static const TreeType *function_type(Unit *u, LLVMMetadataRef node, const DebugT
     return type;
 }
 
+/* Just the integer type, unless a C enum of those constants has that very type. */
+static const TreeType *enumeration_type(Unit *u, LLVMMetadataRef node, const DebugType *type) {
+    uint32_t qualifiers = 0;
+    const TreeType *base =
+        type->base ? debug_type(u, type->base, &qualifiers) : integer_type(u, type->size, true);
+    TreeField *constants = tree_alloc(u->program, type->count, sizeof *constants);
+    const void *key = text_key(name_of(u, node, type), type->count);
+    bool has_negative = false;
+    for (unsigned i = 0; i < type->count; i++) {
+        int64_t value;
+        if (!shim_debug_enumerator(node, i, &constants[i].name, &value))
+            return base;
+        constants[i].bit_offset = (uint64_t)value;
+        constants[i].type = u->int_type;
+        has_negative |= value < 0;
+        key = text_key(constants[i].name, (uintptr_t)key + (uint64_t)value * 2);
+    }
+    if (!type->count || base != integer_type(u, 32, has_negative))
+        return base;
+    TreeType *enumeration = lookup(&u->debug_types, key);
+    if (enumeration)
+        return enumeration;
+    for (unsigned i = 0; i < type->count; i++)
+        constants[i].name = name_constant(u, constants[i].name);
+    const char *name =
+        unique_name(u, &u->record_names, identifier(u, name_of(u, node, type), "anon"));
+    enumeration = tree_record(u->program, TREE_INTEGER, name);
+    *enumeration = (TreeType){.kind = TREE_INTEGER,
+                              .id = enumeration->id,
+                              .size = 4,
+                              .align = 4,
+                              .bits = 32,
+                              .is_signed = has_negative,
+                              .name = name,
+                              .fields = constants,
+                              .field_count = type->count};
+    remember(&u->debug_types, key, enumeration);
+    return enumeration;
+}
+
 static const TreeType *translate(Unit *u, LLVMMetadataRef node, DebugType type) {
     uint32_t qualifiers = 0;
     switch (type.kind) {
@@ -282,6 +334,8 @@ static const TreeType *translate(Unit *u, LLVMMetadataRef node, DebugType type) 
         return pointer_to(u, target,
                           target->kind == TREE_ARRAY ? qualifiers & ~TREE_CONST : qualifiers);
     }
+    case DEBUG_ENUM:
+        return enumeration_type(u, node, &type);
     case DEBUG_ARRAY:
         return array_type(u, node, &type);
     case DEBUG_STRUCT:

@@ -30,8 +30,8 @@ static bool must_run_once(const Op *op) {
  * in no fixed order with evaluating the other operands. */
 static bool copies_operand(const Op *op) {
     bool copies = op->opcode == LLVMCall && LLVMIsAMemIntrinsic(op->ir);
-    for (uint32_t i = 0; op->opcode == LLVMCall && !copies && i + 1 < op->count; i++)
-        copies = argument_memory(op->ir, i, "byval") != NULL;
+    for (uint32_t i = 0; !copies && i < op->count; i++)
+        copies = is_passed_as(op, i, "byval");
     return copies;
 }
 
@@ -55,7 +55,7 @@ static bool pins(Body *b, const Op *op, uint32_t index) {
     case LLVMAtomicCmpXchg:
         return true;
     case LLVMCall:
-        return index == 0 && op->count > 1 && argument_memory(op->ir, 0, "sret");
+        return index == 0 && is_passed_as(op, 0, "sret");
     default:
         return op->kind == OP_EXIT && b->unit->flatten && LLVMIsASwitchInst(op->ir);
     }
@@ -117,10 +117,11 @@ static bool can_move(const Op *op, const Stack *later) {
     return true;
 }
 
-/* An address may be repeated within one statement, as in a[i] = a[i] + 1. */
+/* An address or a variable may be repeated within one statement, as in a[i] = a[i] + 1. */
 static bool can_repeat(const Op *op, const Stack *writers) {
     return op->uses <= MOST_REPEATS && !op->is_fragile && op->kind == OP_INSTRUCTION &&
-           kind_of(op->ir) == LLVMPointerTypeKind && op->user->kind != OP_EXIT &&
+           (kind_of(op->ir) == LLVMPointerTypeKind ||
+            (op->opcode == LLVMLoad && op->operands[0]->kind == OP_VARIABLE)) &&
            (!writers->count || writers->items[writers->count - 1]->position <= op->user->position);
 }
 

@@ -19,9 +19,9 @@ static bool may_repeat(Unit *u, LLVMValueRef global, size_t size) {
     bool is_argument = true;
     for (LLVMUseRef use = LLVMGetFirstUse(global); use && is_argument; use = LLVMGetNextUse(use))
         is_argument = LLVMIsACallInst(LLVMGetUser(use)) != NULL;
-    if (size > LONGEST_REPEATED_STRING)
-        return only_user(global) && !LLVMIsAConstantExpr(only_user(global));
-    return is_argument || !u->is_optimized;
+    if (only_user(global) && !LLVMIsAConstant(only_user(global)))
+        return true;
+    return size <= LONGEST_REPEATED_STRING && (is_argument || !u->is_optimized);
 }
 
 static bool is_literal(Unit *u, LLVMValueRef global) {

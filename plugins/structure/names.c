@@ -155,6 +155,15 @@ static const char *demangled(Unit *u, TreeSymbol *symbol) {
     return result;
 }
 
+const char *name_constant(Unit *u, const char *text) {
+    const char *name = identifier(u, text, "constant");
+    if (library_type(u, name))
+        name = identifier(u, pool_printf(&u->pool, "%s_", name), name);
+    name = unique_name(u, &u->global_names, name);
+    remember(&u->constant_names, text_key(name, 0), name);
+    return name;
+}
+
 bool keeps_name(Unit *u, const char *link_name) {
     return is_identifier(u, link_name) && !text_starts_with(link_name, "_Z");
 }

@@ -99,7 +99,7 @@ static bool search(Search *s, const TreeType *type, uint64_t offset) {
         return (index < type->count || !type->count) &&
                search_step(s, index, type->target, offset % stride);
     }
-    if (type->kind == TREE_UNION) {
+    if (type->kind == TREE_UNION && !s->wanted.avoids_unions) {
         for (uint32_t i = 0; i < type->field_count; i++)
             if (offset < type->size * 8 && search_field(s, type, i, offset))
                 return true;
@@ -190,7 +190,9 @@ TreeExpr *pointer_cast(Unit *u, TreeExpr *pointer, const TreeType *type) {
     pointer = without_pointer_casts(pointer);
     TreeExpr *place = NULL;
     if (pointer->type->target != type->target && type->target->size && pointer->op != TREE_NUMBER)
-        place = find_place(u, pointer, 0, (Wanted){.type = type->target});
+        place =
+            find_place(u, pointer, 0,
+                       (Wanted){.type = type->target, .avoids_unions = type->target->size == 1});
     /* A pointer to a struct may be null, and then has no member to take the address of. */
     if (place && (pointer->op == TREE_ADDRESS || pointer->op == TREE_OFFSET))
         pointer = address_of(u, place);
@@ -264,8 +266,12 @@ static TreeExpr *stride_pointer(Unit *u, TreeExpr *pointer, LLVMTypeRef type) {
 }
 
 static TreeExpr *first_index(Unit *u, TreeExpr *pointer, LLVMTypeRef type, TreeExpr *index,
-                             bool is_decayed) {
-    if (!size_of(u, type) || (index->op == TREE_NUMBER && !index->bits))
+                             bool is_decayed, bool is_subscript) {
+    bool is_zero = index->op == TREE_NUMBER && !index->bits;
+    if (is_zero && is_subscript && pointer->op != TREE_ADDRESS &&
+        pointer->type->target->size == size_of(u, type) && size_of(u, type))
+        return binary(u, TREE_OFFSET, pointer->type, pointer, index);
+    if (is_zero || !size_of(u, type))
         return pointer;
     TreeExpr *base = stride_pointer(u, pointer, type);
     TreeExpr *first = base->op == TREE_ADDRESS ? base->operands[0] : base;
@@ -305,7 +311,7 @@ TreeExpr *element_pointer(Unit *u, LLVMValueRef gep, TreeExpr **operands, bool i
     __int128 bytes =
         operands[1]->op == TREE_NUMBER ? tree_value(operands[1]) * size_of(u, type) : 0;
     if (!is_raw && count == 2 && bytes && bytes == (int32_t)bytes) {
-        Wanted wanted = {.ir = size_of(u, type) > 1 ? type : NULL};
+        Wanted wanted = {.ir = size_of(u, type) > 1 ? type : NULL, .avoids_unions = true};
         TreeExpr *place = find_place(u, pointer, (int64_t)bytes * 8, wanted);
         if (place)
             return address_of(u, place);
@@ -313,7 +319,7 @@ TreeExpr *element_pointer(Unit *u, LLVMValueRef gep, TreeExpr **operands, bool i
             return byte_offset(u, pointer, (int64_t)bytes);
     }
     bool is_decayed = is_raw && text_starts_with(ir_name(LLVMGetOperand(gep, 0)), "arraydecay");
-    pointer = first_index(u, pointer, type, operands[1], is_decayed);
+    pointer = first_index(u, pointer, type, operands[1], is_decayed, is_raw && count == 2);
     for (int i = 2; i < count; i++) {
         pointer = inner_index(u, pointer, type, operands[i]);
         type = element_type(

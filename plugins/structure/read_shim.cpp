@@ -56,8 +56,9 @@ static DebugKind kind_of(const DIType &type) {
         return DEBUG_VOLATILE;
     case dwarf::DW_TAG_restrict_type:
     case dwarf::DW_TAG_atomic_type:
-    case dwarf::DW_TAG_enumeration_type:
         return DEBUG_WRAPPER;
+    case dwarf::DW_TAG_enumeration_type:
+        return DEBUG_ENUM;
     case dwarf::DW_TAG_array_type:
         return DEBUG_ARRAY;
     case dwarf::DW_TAG_structure_type:
@@ -105,6 +106,19 @@ LLVMMetadataRef shim_debug_element(LLVMMetadataRef type, unsigned index) {
     if (const auto *function = dyn_cast<DISubroutineType>(unwrap(type)))
         return wrap(function->getTypeArray()[index]);
     return wrap(dyn_cast_or_null<DIType>(unwrap<DICompositeType>(type)->getElements()[index]));
+}
+
+bool shim_debug_enumerator(LLVMMetadataRef enumeration, unsigned index, const char **name,
+                           int64_t *value) {
+    const auto *constant =
+        dyn_cast_or_null<DIEnumerator>(unwrap<DICompositeType>(enumeration)->getElements()[index]);
+    if (!constant || !(constant->isUnsigned() ? constant->getValue().isIntN(31)
+                                              : constant->getValue().isSignedIntN(32)))
+        return false;
+    *name = text_of(constant->getName());
+    *value = constant->isUnsigned() ? static_cast<int64_t>(constant->getValue().getZExtValue())
+                                    : constant->getValue().getSExtValue();
+    return true;
 }
 
 uint64_t shim_debug_dimension(LLVMMetadataRef array, unsigned index) {

@@ -24,6 +24,7 @@ typedef enum {
     DEBUG_CONST,
     DEBUG_VOLATILE,
     DEBUG_WRAPPER, /* means the same as its base */
+    DEBUG_ENUM,
     DEBUG_ARRAY,
     DEBUG_STRUCT,
     DEBUG_UNION,
@@ -46,6 +47,9 @@ typedef struct {
 DebugType shim_debug_type(LLVMMetadataRef type);
 /* NULL for void, for `...` and for what is no type. */
 LLVMMetadataRef shim_debug_element(LLVMMetadataRef type, unsigned index);
+/* False if it is no constant that an int can hold. */
+bool shim_debug_enumerator(LLVMMetadataRef enumeration, unsigned index, const char **name,
+                           int64_t *value);
 /* 0 if the array has no fixed length there. */
 uint64_t shim_debug_dimension(LLVMMetadataRef array, unsigned index);
 void shim_debug_each_type(LLVMModuleRef module, void (*visit)(void *context, LLVMMetadataRef type),

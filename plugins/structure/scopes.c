@@ -23,6 +23,7 @@ typedef struct {
     Unit *unit;
     Local *locals; /* by symbol, from the function's first */
     size_t number, labels;
+    VEC(const Statement *) gotos; /* each target node is marked with its label's number */
     Map blocks;  /* the number of the last statement in each of the source's blocks */
     Map visible; /* by name: 1 while it is in use, and 0 if it is used elsewhere */
     Map numbers; /* the last that was added to each name */
@@ -75,6 +76,10 @@ static void scan_list(Placer *p, TreeStmt *first, Statement *owner, bool holds_c
         statement->number = ++p->number;
         statement->labels_before = p->labels;
         p->labels += tree->kind == TREE_LABEL;
+        if (tree->kind == TREE_LABEL)
+            statement->node->mark = p->number;
+        if (tree->kind == TREE_GOTO)
+            VEC_PUSH(p->gotos, statement);
         if (tree->kind == TREE_DECLARE)
             mention(p, statement, tree->symbol);
         if (tree->kind != TREE_DO && tree->value)
@@ -200,6 +205,17 @@ static void demote_array(Placer *p, Statement *statement, TreeExpr *room, Statem
         VEC_PUSH(u->program->notes, tree_text(u->program, note, strlen(note)));
 }
 
+/* Whether a goto leads from elsewhere into the rest of the statement's list. */
+static bool is_entered_after(const Placer *p, const Statement *statement) {
+    size_t start = statement->number, end = statement->list->end;
+    for (size_t i = 0; i < p->gotos.count; i++) {
+        size_t from = p->gotos.items[i]->number, to = p->gotos.items[i]->node->mark;
+        if (to > start && to <= end && (from < start || from > end))
+            return true;
+    }
+    return false;
+}
+
 static void place_local(Placer *p, TreeSymbol *symbol, Statement *top) {
     const Local *local = local_of(p, symbol);
     Statement *first = local->first, *anchor = first;
@@ -226,7 +242,9 @@ static void place_local(Placer *p, TreeSymbol *symbol, Statement *top) {
     bool is_whole = anchor == first && value && !mentions(value, symbol);
     bool is_fresh = is_marked || is_whole || symbol->id >= p->body->first_temporary;
     bool is_outermost = !anchor->list->owner;
-    if (is_array && (anchor != first || has_labels))
+    if (is_array && anchor == first && !is_entered_after(p, first))
+        has_labels = false;
+    else if (is_array)
         demote_array(p, first, room, top);
     value = assigned_value(&first->tree, symbol);
 
@@ -266,24 +284,66 @@ static bool starts_loop(Placer *p, const TreeStmt *statement, const TreeStmt *lo
     return symbol && mentions(loop->step->value, symbol);
 }
 
-/* A struct that a call returns, which the front end copies from a temporary. */
+/* A struct that is only on its way to a variable or to the caller. */
 static bool is_passed_on(Placer *p, const TreeStmt *declaration, const TreeStmt *next) {
-    const TreeExpr *value = next->kind == TREE_EVALUATE && next->value->op == TREE_ASSIGN
-                                ? next->value->operands[1]
-                                : NULL;
+    bool assigns = next->kind == TREE_EVALUATE && next->value->op == TREE_ASSIGN &&
+                   next->value->operands[0]->op == TREE_SYMBOL;
+    const TreeExpr *value = assigns                     ? next->value->operands[1]
+                            : next->kind == TREE_RETURN ? next->value
+                                                        : NULL;
     return declaration->kind == TREE_DECLARE && declaration->value &&
            declaration->symbol->is_temporary && value && tree_is_record(value->type) &&
            value->op == TREE_SYMBOL && value->symbol == declaration->symbol &&
-           local_of(p, value->symbol)->mentions == 2 && next->value->operands[0]->op == TREE_SYMBOL;
+           local_of(p, value->symbol)->mentions == 2;
 }
 
 typedef VEC(TreeStmt *) Statements;
+
+/* The value that the statement gives to a field or an element of the local, or NULL. */
+static TreeExpr *part_value(const TreeStmt *statement, const TreeSymbol *symbol, size_t index) {
+    const TreeExpr *expr = statement->kind == TREE_EVALUATE ? statement->value : NULL;
+    const TreeExpr *part = expr && expr->op == TREE_ASSIGN ? expr->operands[0] : NULL;
+    bool is_it = part && (part->op == TREE_INDEX ? part->operands[1]->op == TREE_NUMBER &&
+                                                       part->operands[1]->bits == index
+                                                 : part->op == TREE_MEMBER && part->field == index);
+    return is_it && part->operands[0]->op == TREE_SYMBOL && part->operands[0]->symbol == symbol &&
+                   !tree_has_effects(expr->operands[1]) && !mentions(expr->operands[1], symbol)
+               ? expr->operands[1]
+               : NULL;
+}
+
+/* Joins a declaration with the assignments to each of its parts, if the list ends with them. */
+static void join_parts(Placer *p, Statements *list) {
+    const TreeStmt *last = list->items[list->count - 1];
+    const TreeExpr *part = last->kind == TREE_EVALUATE && last->value->op == TREE_ASSIGN
+                               ? last->value->operands[0]
+                               : NULL;
+    const TreeType *type = part && (part->op == TREE_MEMBER || part->op == TREE_INDEX)
+                               ? part->operands[0]->type
+                               : NULL;
+    size_t count = !type ? 0 : type->kind == TREE_STRUCT ? type->field_count : type->count;
+    TreeStmt **run = count && count < list->count ? &list->items[list->count - count - 1] : NULL;
+    if (!run || !is_unset_declaration(run[0]) || run[0]->symbol->qualifiers)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (!part_value(run[i + 1], run[0]->symbol, i))
+            return;
+    TreeExpr *value = tree_expr(p->unit->program, TREE_LIST, type, (uint32_t)count);
+    for (size_t i = 0; i < count; i++)
+        value->operands[i] = part_value(run[i + 1], run[0]->symbol, i);
+    run[0]->value = value;
+    run[0]->location = last->location;
+    local_of(p, run[0]->symbol)->mentions -= count - 1;
+    list->count -= count;
+}
 
 /* Adds a statement, joined with those before it where they make one. */
 static void add_joined(Placer *p, Statements *list, TreeStmt *statement) {
     TreeStmt *before = list->count ? list->items[list->count - 1] : NULL;
     if (before && is_passed_on(p, before, statement)) {
-        statement->value = assign(p->unit, statement->value->operands[0], before->value);
+        statement->value = statement->kind == TREE_RETURN
+                               ? before->value
+                               : assign(p->unit, statement->value->operands[0], before->value);
         before = --list->count ? list->items[list->count - 1] : NULL;
     }
     /* The temporaries of an initialiser stand between it and its declaration. */
@@ -306,6 +366,7 @@ static void add_joined(Placer *p, Statements *list, TreeStmt *statement) {
         list->count--;
     }
     VEC_PUSH(*list, statement);
+    join_parts(p, list);
 }
 
 static TreeStmt *rebuild(Placer *p, TreeStmt *first) {
@@ -334,7 +395,8 @@ static TreeStmt *rebuild(Placer *p, TreeStmt *first) {
 static void take_name(Placer *p, TreeSymbol *symbol) {
     const char *stem = symbol->name, *name = stem;
     const void *key = text_key(stem ? stem : "", 0);
-    while (!name || map_get(&p->visible, text_key(name, 0)) == 1) {
+    while (!name || map_get(&p->visible, text_key(name, 0)) == 1 ||
+           lookup(&p->unit->constant_names, text_key(name, 0))) {
         size_t number = map_get(&p->numbers, key);
         number = number != MAP_ABSENT ? number + 1 : stem ? 2 : 1;
         map_put(&p->numbers, key, number);
@@ -390,6 +452,7 @@ TreeStmt *scopes_declare(Body *b, TreeStmt *body) {
         take_name(p, b->symbol->parameters[i]);
     name_list(p, body);
     free(p->locals);
+    free(p->gotos.items);
     free(p->blocks.slots);
     free(p->visible.slots);
     free(p->numbers.slots);

@@ -150,6 +150,11 @@ static const TreeType *match_result(Unit *u, Matching *m, const TreeType *wanted
 
 static bool match_parameter(Unit *u, Matching *m, const TreeType *wanted) {
     unsigned next = m->signature.count, count;
+    bool is_empty = tree_is_record(complete(u, wanted)) && !wanted->is_opaque &&
+                    wanted->size <= 1 &&
+                    (!wanted->field_count || text_equals(wanted->fields->name, "padding"));
+    if (is_empty && !is_by_reference(u, wanted))
+        return true;
     if (next == m->count)
         return false;
     LLVMTypeRef memory = argument_memory(m->site, next, "byval");

@@ -415,6 +415,12 @@ static TreeSymbol *temporary_for(Body *b, LLVMValueRef value, const TreeType *ty
     Unit *u = b->unit;
     if (type->kind == TREE_POINTER)
         type = pointer_to(u, type->target, type->qualifiers & (TREE_CONST | TREE_VOLATILE));
+    const DebugEntity *entity = LLVMIsAAllocaInst(value) ? NULL : lookup(&u->variables, value);
+    uint32_t qualifiers = 0;
+    const TreeType *declared = debug_type(u, entity ? entity->type : NULL, &qualifiers);
+    if (declared->kind == type->kind && declared->size == type->size &&
+        declared->kind <= TREE_POINTER && declared->kind != TREE_FLOAT)
+        type = declared;
     TreeSymbol *symbol = new_local(b, type, NULL);
     /* Clang's names for values say what the instruction is, and nothing of what it means. */
     if (lookup(&u->variables, value) || (*ir_name(value) && !text_equals(b->entry->name, "entry")))

@@ -78,7 +78,7 @@ static void translate_function(Unit *u, LLVMValueRef function) {
     variables_bind(b);
     if (!u->flatten)
         conditions_collapse(b);
-    graph_place_copies(b);
+    copies_place(b);
     statements_build(b);
     if (!u->failed)
         b->symbol->body = scopes_declare(b, tidy_flow(b, flow_structure(b)));
@@ -112,7 +112,8 @@ static void unit_end(Unit *u) {
                    &u->typedef_names, &u->definitions, &u->packed_stems, &u->field_uses,
                    &u->guesses,       &u->reserved,    &u->global_names, &u->record_names,
                    &u->library,       &u->symbols,     &u->signatures,   &u->effects,
-                   &u->variables,     &u->files,       &u->origins,      &u->references};
+                   &u->variables,     &u->files,       &u->origins,      &u->references,
+                   &u->constant_names};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         free(maps[i]->slots);
     free(u->unfinished.items);

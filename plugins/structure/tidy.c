@@ -1,5 +1,5 @@
 /* Polishes structured statements: names the labels that are used and drops the rest, and gives back
- * the source's else-ifs and initialisers. No step changes what the function does. */
+ * the source's else-ifs and assertions. No step changes what the function does. */
 #include "body.h"
 
 enum { LONGEST_ELSE_CHAIN = 200 };
@@ -52,6 +52,25 @@ static void restore_else(TreeStmt *branch) {
     }
 }
 
+/* `if (c) { assert(0); unreachable }` is `assert(!c)`. */
+static void restore_assertion(Unit *u, TreeStmt *branch) {
+    const TreeStmt *failure = branch->kind == TREE_IF && !branch->other ? branch->body : NULL;
+    if (!failure || failure->kind != TREE_EVALUATE || failure->value->op != TREE_CALL ||
+        !failure->next || failure->next->kind != TREE_UNREACHABLE || failure->next->next)
+        return;
+    const TreeExpr *call = failure->value;
+    if (!tree_callee(call) || !text_equals(tree_callee(call)->link_name, "__mtlc_assert") ||
+        call->count < 2 || call->operands[1]->op != TREE_NUMBER || call->operands[1]->bits)
+        return;
+    TreeExpr *assertion = tree_expr(u->program, TREE_CALL, call->type, call->count);
+    memcpy((void *)assertion->operands, (void *)call->operands, call->count * sizeof(TreeExpr *));
+    assertion->operands[1] = convert(u, negation(u, branch->value), call->operands[1]->type);
+    assertion->location = branch->location = failure->location;
+    branch->kind = TREE_EVALUATE;
+    branch->value = assertion;
+    branch->body = NULL;
+}
+
 static TreeStmt *tidy_list(Body *b, TreeStmt *first) {
     Unit *u = b->unit;
     List list = {0};
@@ -71,6 +90,7 @@ static TreeStmt *tidy_list(Body *b, TreeStmt *first) {
             statement->body = statement->other;
             statement->other = NULL;
         }
+        restore_assertion(u, statement);
         list_append(&list, statement);
         is_reached = !leaves(statement);
     }

@@ -57,7 +57,7 @@ typedef struct {
     Map field_uses;    /* addresses of a struct's field, by its type and index */
     Map guesses;
 
-    Map reserved, global_names, record_names, library;
+    Map reserved, global_names, record_names, constant_names, library;
     Map symbols;    /* by global */
     Map signatures; /* of the functions whose address is taken, by LLVM's type */
     Map effects;    /* by function */
@@ -111,6 +111,8 @@ void names_begin(Unit *u);
 const char *identifier(Unit *u, const char *text, const char *fallback);
 /* `name`, or it with a number, so that `taken` has it just once. */
 const char *unique_name(Unit *u, Map *taken, const char *name);
+/* For an enumeration's constant, once the globals have their names. */
+const char *name_constant(Unit *u, const char *text);
 bool keeps_name(Unit *u, const char *link_name);
 void name_global(Unit *u, TreeSymbol *symbol);
 
@@ -218,6 +220,7 @@ typedef struct {
     LLVMTypeRef ir;
     uint32_t bit_width;
     bool is_signed, takes_any_sign; /* of the bit-field */
+    bool avoids_unions;             /* a pointer to one member is a poor way to reach another */
     bool avoids_bool;               /* the byte may hold any value */
     /* The IR itself says that the pointer points to a record, or the access may alias anyway. */
     bool trusts_pointer;

@@ -14,6 +14,11 @@ static bool is_memory_call(const Op *op) {
     return op->opcode == LLVMCall && LLVMIsAMemIntrinsic(op->ir);
 }
 
+bool is_passed_as(const Op *op, uint32_t index, const char *attribute) {
+    return op->opcode == LLVMCall && index + 1 < op->count &&
+           argument_memory(op->ir, index, attribute);
+}
+
 /* ---- Effects -------------------------------------------------------------------------------- */
 
 static uint64_t effect_at(Body *b, const Op *address) {
@@ -31,8 +36,10 @@ static Effects call_effects(Body *b, const Op *call) {
     Effects effects = effects_of_call(b->unit, call->ir);
     /* The callee took these for memory of its own. */
     for (uint32_t i = 0; i + 1 < call->count; i++)
-        if (argument_memory(call->ir, i, "byval"))
+        if (is_passed_as(call, i, "byval"))
             effects.reads |= effect_at(b, call->operands[i]);
+    if (is_passed_as(call, 0, "sret"))
+        effects.writes |= effect_at(b, call->operands[0]);
     return effects;
 }
 
@@ -60,7 +67,7 @@ void note_effects(Body *b, Op *op) {
 }
 
 /* Counts the loads and stores of each local, and finds those whose address gets away. */
-static void note_use(Op *user, uint32_t index, Op *operand) {
+static void note_use(Body *b, Op *user, uint32_t index, Op *operand) {
     if (operand->kind == OP_CONSTANT && global_under(operand->ir))
         operand->object = operand;
     Op *object = operand->object;
@@ -69,9 +76,11 @@ static void note_use(Op *user, uint32_t index, Op *operand) {
     bool is_memory = user && is_memory_call(user);
     if (user && user->opcode == LLVMGetElementPtr) {
         user->object = object;
-    } else if (user && (user->opcode == LLVMLoad || (is_memory && index == 1))) {
+    } else if (user && (user->opcode == LLVMLoad || (is_memory && index == 1) ||
+                        is_passed_as(user, index, "byval"))) {
         object->loads++;
-    } else if (user && ((user->opcode == LLVMStore && index == 1) || is_memory)) {
+    } else if (user && ((user->opcode == LLVMStore && index == 1) || is_memory ||
+                        (b->unit->is_strict && is_passed_as(user, index, "sret")))) {
         object->stores++;
     } else if (user && user->kind == OP_STEP) {
         object->loads++;
@@ -88,12 +97,12 @@ static void note_uses(Body *b) {
         Node *node = b->live.items[i];
         FOR_EACH_OP(op, node->ops)
         for (uint32_t k = 0; k < op->count; k++)
-            note_use(op, k, op->operands[k]);
+            note_use(b, op, k, op->operands[k]);
         if (node->exit->count)
-            note_use(NULL, 0, node->exit->operands[0]);
+            note_use(b, NULL, 0, node->exit->operands[0]);
         for (Edge *edge = node->edges; edge < node->edges + node->edge_count; edge++)
             for (uint32_t k = 0; k < edge->to->phi_count; k++)
-                note_use(NULL, 0, edge->values[k]);
+                note_use(b, NULL, 0, edge->values[k]);
     }
 }
 
@@ -108,8 +117,9 @@ void describe_variable(Body *b, TreeSymbol *symbol, LLVMValueRef value) {
     Unit *u = b->unit;
     const DebugEntity *entity = entity_of(b, value);
     const char *name = entity && *entity->name ? entity->name : ir_name(value);
-    if (text_ends_with(name, ".addr"))
-        name = pool_printf(&u->pool, "%.*s", (int)(strlen(name) - strlen(".addr")), name);
+    const char *suffix = strstr(name, ".addr") ? strstr(name, ".addr") : strstr(name, ".coerce");
+    if (suffix && suffix != name)
+        name = pool_printf(&u->pool, "%.*s", (int)(suffix - name), name);
     symbol->name = identifier(u, name, symbol->storage == TREE_PARAMETER ? "argument" : "local");
     symbol->is_temporary = !entity;
     if (entity) {
@@ -264,22 +274,35 @@ static void bind_parameters(Body *b) {
 
 /* ---- Bookkeeping ---------------------------------------------------------------------------- */
 
+static bool stores_for(const Op *store, const Op *load) {
+    return is_simple_access(store, LLVMStore) && !store->uses &&
+           store->operands[1] == load->operands[0] &&
+           LLVMTypeOf(LLVMGetOperand(store->ir, 0)) == LLVMTypeOf(load->ir);
+}
+
 /* Turns `retval = x; goto end; ... end: return retval;` into `return x;`. */
 static void return_directly(Body *b, Node *end) {
-    Op *load = end->ops.first;
-    if (end->exit_kind != EXIT_RETURN || !is_simple_access(load, LLVMLoad) || load->next ||
-        end->phi_count || !end->exit->count || end->exit->operands[0] != load)
+    Op *load = end->ops.last;
+    if (end->exit_kind != EXIT_RETURN || !is_simple_access(load, LLVMLoad) || end->phi_count ||
+        !end->exit->count || end->exit->operands[0] != load)
         return;
     Op *slot = load->operands[0];
     if (slot->object != slot || slot->kind != OP_VARIABLE || slot->escapes ||
         entity_of(b, slot->ir))
         return;
+    if (stores_for(load->previous, load)) {
+        op_set(end->exit, 0, load->previous->operands[0]);
+        ops_remove(&end->ops, load->previous);
+        ops_remove(&end->ops, load);
+        slot->loads--;
+        return;
+    }
+    if (load->previous)
+        return;
     for (Edge *edge = end->first_in; edge; edge = edge->next_in) {
         Node *node = edge->from;
         Op *store = node->ops.last;
-        if (node->exit_kind != EXIT_JUMP || !is_simple_access(store, LLVMStore) ||
-            store->operands[1] != slot ||
-            LLVMTypeOf(LLVMGetOperand(store->ir, 0)) != LLVMTypeOf(load->ir))
+        if (node->exit_kind != EXIT_JUMP || !stores_for(store, load))
             continue;
         node->exit = op_create(b, OP_EXIT, node->exit->ir, 1);
         op_set(node->exit, 0, store->operands[0]);
@@ -388,6 +411,8 @@ void variables_bind(Body *b) {
     for (size_t i = 0; i < b->variables.count; i++)
         b->variables.items[i]->expr =
             address_of(b->unit, use_symbol(b->unit, b->variables.items[i]->symbol));
+    for (size_t i = b->live.count; i-- > 0;)
+        remove_idle(b, b->live.items[i]);
     for (size_t i = 0; i < b->live.count; i++)
         return_directly(b, b->live.items[i]);
     graph_refresh(b);

@@ -128,7 +128,7 @@ static const TreeType *bare_type(const TreeExpr *expr) {
 
 NumberStyle style_beside(const TreeExpr *expr) {
     const TreeType *type = without_conversion(expr)->type;
-    return type->bits == 8 && type->is_signed ? STYLE_CHARACTER : STYLE_PLAIN;
+    return type->kind == TREE_INTEGER ? type : STYLE_PLAIN;
 }
 
 /* ---- Operands ------------------------------------------------------------------------------- */
@@ -141,12 +141,16 @@ static void put_cast(Printer *p, const TreeType *type) {
 
 /* Without its own conversion. */
 static void put_bare(Printer *p, const TreeExpr *expr, Level least, NumberStyle style) {
-    if (fits_int(expr))
-        put_integer(p, tree_value(expr), &int_type, style);
-    else if (is_integer_number(expr))
-        put_integer(p, tree_value(expr), expr->type, style);
-    else
+    if (p->allocated && is_integer_number(expr) && expr->bits == p->allocated->size &&
+        expr->type->bits == 64 && !expr->type->is_signed) {
+        need_definition(p, p->allocated);
+        put(p, "sizeof");
+        put_cast(p, p->allocated);
+    } else if (is_integer_number(expr)) {
+        put_integer(p, tree_value(expr), fits_int(expr) ? &int_type : expr->type, style);
+    } else {
         put_expr(p, without_conversion(expr), least);
+    }
 }
 
 /* With just its own type, once C has promoted it. */
@@ -185,12 +189,18 @@ static bool converts_silently(const TreeType *from, const TreeType *to) {
 }
 
 static void put_pointer(Printer *p, const TreeExpr *expr, Level least) {
+    const TreeExpr *call = expr->op == TREE_CAST ? expr->operands[0] : expr;
+    const TreeSymbol *callee = call != expr && call->op == TREE_CALL ? tree_callee(call) : NULL;
+    const TreeType *outer = p->allocated;
+    if (callee && text_ends_with(callee->name, "alloc") && expr->type->target->size > 1)
+        p->allocated = expr->type->target;
     if (is_null(expr))
         put(p, "NULL");
     else if (expr->op == TREE_CAST && converts_silently(expr->operands[0]->type, expr->type))
         put_expr(p, expr->operands[0], least);
     else
         put_expr(p, expr, least);
+    p->allocated = outer;
 }
 
 void put_converted(Printer *p, const TreeExpr *expr) {
@@ -205,11 +215,15 @@ void put_converted(Printer *p, const TreeExpr *expr) {
 }
 
 static void put_truth(Printer *p, const TreeExpr *expr, Level least) {
-    put_expr(p, expr->op == TREE_CAST ? expr->operands[0] : expr, least);
+    /* Widening keeps a value's truth, and so does turning it into a bool. */
+    while (expr->op == TREE_CAST &&
+           (expr->type->kind == TREE_BOOL || expr->operands[0]->type->kind == TREE_BOOL))
+        expr = expr->operands[0];
+    put_expr(p, expr, least);
 }
 
-void put_condition(Printer *p, const TreeExpr *expr, bool before_and) {
-    put_truth(p, expr, before_and ? LEVEL_AND : LEVEL_CHOICE);
+void put_condition(Printer *p, const TreeExpr *expr) {
+    put_truth(p, expr, LEVEL_CHOICE);
 }
 
 /* An index or the amount of a shift, whose type does not matter. */
@@ -442,8 +456,15 @@ static void put_call(Printer *p, const TreeExpr *call) {
     for (uint32_t i = 1; i < call->count; i++) {
         const TreeExpr *argument = call->operands[i];
         put(p, i > 1 ? ", " : "");
-        if (i > type->field_count)
+        if (i > type->field_count && argument->type->kind == TREE_FLOAT &&
+            argument->type->bits == 64 && without_conversion(argument)->type->bits == 32 &&
+            without_conversion(argument)->type->kind == TREE_FLOAT)
+            put_bare(p, argument, LEVEL_ASSIGN, STYLE_PLAIN);
+        else if (i > type->field_count)
             put_promoted(p, argument);
+        else if (is_library && i == 1 && fits_int(argument) &&
+                 words_contain("putchar putc fputc", callee->name))
+            put_bare(p, argument, LEVEL_ASSIGN, &(TreeType){.bits = 8, .is_signed = true});
         else if (is_library && argument->type->kind == TREE_POINTER &&
                  argument->type->target->kind == TREE_VA_LIST)
             put_va_list(p, argument);

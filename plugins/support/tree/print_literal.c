@@ -8,6 +8,8 @@
 
 enum { STRING_LINE = 100 };
 
+const TreeType mask_style;
+
 /* `quote` is the character that would end the literal. */
 static void put_character(Printer *p, unsigned char c, char quote) {
     static const char plain[] = "\n\t\r\\", escaped[] = "ntr\\";
@@ -61,7 +63,14 @@ void put_integer(Printer *p, __int128 value, const TreeType *type, NumberStyle s
         type->bits == 64 ? (type->is_signed ? "L" : "UL") : (type->is_signed ? "" : "U");
     bool is_text =
         (value >= ' ' && value <= '~') || value == '\n' || value == '\t' || value == '\r';
-    if (style == STYLE_CHARACTER && is_text && !*suffix) {
+    for (uint32_t i = 0; style && style->name && !*suffix && i < style->field_count; i++) {
+        if ((int64_t)style->fields[i].bit_offset == value) {
+            need_definition(p, style);
+            put(p, style->fields[i].name);
+            return;
+        }
+    }
+    if (style && style->bits == 8 && style->is_signed && is_text && !*suffix) {
         put(p, "'");
         put_character(p, (unsigned char)value, '\'');
         put(p, "'");

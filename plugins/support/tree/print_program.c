@@ -166,7 +166,10 @@ void tree_print(const TreeProgram *program, Buffer *text, TreeSpans *spans) {
     put(p, "#include <stdbool.h>\n#include <stddef.h>\n");
     put(p, p->needs_may_alias ? may_alias_macro : "");
     put(p, p->needs_check ? check_macro : "");
-    add_section(text, &p->tags);
+    Buffer tags = {0};
+    p->out = &tags;
+    put_tags(p);
+    add_section(text, &tags);
     add_section(text, &p->definitions);
     add_section(text, &declarations);
     add_section(text, &variables);
@@ -184,5 +187,6 @@ void tree_print(const TreeProgram *program, Buffer *text, TreeSpans *spans) {
     free(p->taken.slots);
     free(p->typedef_names.items);
     free(p->mentioned.items);
+    free(p->tagged.items);
     pool_destroy(&p->pool);
 }

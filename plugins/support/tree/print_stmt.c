@@ -65,24 +65,23 @@ static void put_convention(Printer *p, const TreeExpr *call) {
     p->needs_check |= is_check;
     p->needs_assert = true;
     put(p, is_check ? "VERIFIER_CHECK(" : "assert(");
-    const TreeExpr *condition = call->operands[1];
-    if (condition->op == TREE_CAST && condition->operands[0]->type->kind != TREE_BOOL) {
-        put(p, "(");
-        put_promoted(p, condition);
-        put(p, ")");
-    } else {
-        /* The commas of a compound literal would part a macro's arguments. */
-        bool enclose = condition->op != TREE_NUMBER;
-        put(p, enclose ? "(" : "");
-        put_condition(p, condition, !enclose);
-        put(p, enclose ? ")" : "");
-    }
+    Buffer condition = {0}, *outer = p->out;
+    p->out = &condition;
+    put_condition(p, call->operands[1]);
+    p->out = outer;
     const char *kind = text_argument(call, 2), *text = text_argument(call, 3);
     if (!text_equals(kind, "assertion"))
         text = pool_printf(&p->pool, "%s: %s", kind, text);
-    put(p, " && ");
-    put_string(p, text, strlen(text));
+    /* The commas of a compound literal would part a macro's arguments. */
+    bool says_all = text_equals(text, condition.data) || text_equals(text, "assertion");
+    bool enclose = strpbrk(condition.data, says_all ? "{" : "{|?") != NULL;
+    buffer_printf(p->out, enclose ? "(%s)" : "%s", condition.data);
+    if (!says_all) {
+        put(p, " && ");
+        put_string(p, text, strlen(text));
+    }
     put(p, ");");
+    free(condition.data);
 }
 
 static const TreeSymbol *called_by(const TreeStmt *statement) {
@@ -131,7 +130,7 @@ static void put_if(Printer *p, const TreeStmt *statement) {
     bool is_alone = !statement->other;
     for (;;) {
         put(p, "if (");
-        put_condition(p, statement->value, false);
+        put_condition(p, statement->value);
         put(p, ")");
         if (is_alone && is_lone_jump(statement->body)) {
             put(p, "\n");
@@ -165,7 +164,7 @@ static void put_for(Printer *p, const TreeStmt *loop) {
     }
     put(p, loop->value ? "; " : ";");
     if (loop->value)
-        put_condition(p, loop->value, false);
+        put_condition(p, loop->value);
     put(p, ";");
     for (const TreeStmt *step = loop->step; step; step = step->next) {
         put(p, step == loop->step ? " " : ", ");
@@ -223,7 +222,7 @@ static void put_statement(Printer *p, const TreeStmt *statement, NumberStyle cas
     case TREE_WHILE:
         put(p, statement->value ? "while (" : "while (1");
         if (statement->value)
-            put_condition(p, statement->value, false);
+            put_condition(p, statement->value);
         put(p, ")");
         put_block(p, statement->body, STYLE_PLAIN);
         break;
@@ -231,7 +230,7 @@ static void put_statement(Printer *p, const TreeStmt *statement, NumberStyle cas
         put(p, "do");
         put_block(p, statement->body, STYLE_PLAIN);
         put(p, " while (");
-        put_condition(p, statement->value, false);
+        put_condition(p, statement->value);
         put(p, ");");
         break;
     case TREE_FOR:

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { TYPE_TAGGED = 1, TYPE_DEFINED = 2 };
+enum { TYPE_MENTIONED = 1, TYPE_DEFINED = 2, TYPE_FINISHED = 4, TYPE_IN_PROTOTYPE = 8 };
 enum { ATTRIBUTES = TREE_MAY_ALIAS | TREE_UNALIGNED };
 
 static const struct {
@@ -47,13 +47,14 @@ static const char *stem_of(Printer *p, const TreeType *type) {
     if (type->kind == TREE_POINTER || type->kind == TREE_ARRAY)
         return pool_printf(&p->pool, "%s_%s", stem_of(p, type->target),
                            type->kind == TREE_POINTER ? "ptr" : "array");
-    return tree_is_record(type) ? type->name : scalar_name(type, true);
+    return type->name ? type->name : scalar_name(type, true);
 }
 
 /* Prints apart from the text in hand, which may be a definition too. */
 static Buffer *begin_definition(Printer *p, Buffer *text) {
     Buffer *outer = p->out;
     p->out = text;
+    p->definitions_open++;
     return outer;
 }
 
@@ -61,6 +62,7 @@ static void end_definition(Printer *p, Buffer *outer) {
     buffer_add(&p->definitions, p->out->data, p->out->size);
     free(p->out->data);
     p->out = outer;
+    p->definitions_open--;
 }
 
 /* C can attach an attribute to a type only through a typedef. */
@@ -89,11 +91,27 @@ static const char *typedef_name(Printer *p, const TreeType *type, uint32_t attri
 }
 
 static void put_tag(Printer *p, const TreeType *record) {
-    const char *keyword = record->kind == TREE_UNION ? "union" : "struct";
-    if (!(p->type_states[record->id] & TYPE_TAGGED))
-        buffer_printf(&p->tags, "%s %s;\n", keyword, record->name);
-    p->type_states[record->id] |= TYPE_TAGGED;
+    const char *keyword = record->kind == TREE_UNION    ? "union"
+                          : record->kind == TREE_STRUCT ? "struct"
+                                                        : "enum";
+    uint8_t *state = &p->type_states[record->id];
+    if (!(*state & TYPE_MENTIONED))
+        VEC_PUSH(p->tagged, record);
+    /* A tag that first appears among parameters would mean a record of its own. */
+    *state |=
+        TYPE_MENTIONED |
+        (p->prototypes && p->definitions_open && !(*state & TYPE_FINISHED) ? TYPE_IN_PROTOTYPE : 0);
     buffer_printf(p->out, "%s %s", keyword, record->name);
+}
+
+void put_tags(Printer *p) {
+    for (size_t i = 0; i < p->tagged.count; i++) {
+        uint8_t state = p->type_states[p->tagged.items[i]->id];
+        if (!(state & TYPE_DEFINED) || (state & TYPE_IN_PROTOTYPE)) {
+            put_tag(p, p->tagged.items[i]);
+            put(p, ";\n");
+        }
+    }
 }
 
 static bool is_behind_typedef(const TreeType *type, uint32_t qualifiers) {
@@ -129,7 +147,9 @@ static void put_front(Printer *p, const TreeType *type, uint32_t qualifiers) {
         put_front(p, type->target, 0);
     } else {
         put_qualifiers(p, qualifiers);
-        if (tree_is_record(type))
+        if (type->kind == TREE_INTEGER)
+            need_definition(p, type);
+        if (type->name)
             put_tag(p, type);
         else
             put(p, scalar_name(type, false));
@@ -141,6 +161,7 @@ static void put_front(Printer *p, const TreeType *type, uint32_t qualifiers) {
 /* `function` is NULL for a mere type. */
 static void put_parameters(Printer *p, const TreeType *type, const TreeSymbol *function) {
     put(p, "(");
+    p->prototypes++;
     for (uint32_t i = 0; i < type->field_count; i++) {
         const TreeType *parameter = type->fields[i].type;
         put(p, i ? ", " : "");
@@ -153,6 +174,7 @@ static void put_parameters(Printer *p, const TreeType *type, const TreeSymbol *f
         else
             put_declaration(p, parameter, 0, "");
     }
+    p->prototypes--;
     if (type->is_variadic)
         put(p, type->field_count ? ", ...)" : ")");
     else
@@ -214,12 +236,30 @@ static uint64_t natural_alignment(const TreeType *record) {
     return align;
 }
 
+static void define_enumeration(Printer *p, const TreeType *type) {
+    Buffer text = {0}, *outer = begin_definition(p, &text);
+    buffer_printf(&text, "\nenum %s {\n", type->name);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const TreeField *constant = &type->fields[i];
+        buffer_printf(&text, "    %s", constant->name);
+        if (constant->bit_offset != (i ? constant[-1].bit_offset + 1 : 0))
+            buffer_printf(&text, " = %" PRId64, (int64_t)constant->bit_offset);
+        put(p, ",\n");
+    }
+    put(p, "};\n");
+    end_definition(p, outer);
+}
+
 void need_definition(Printer *p, const TreeType *type) {
     while (type->kind == TREE_ARRAY)
         type = type->target;
-    if (!tree_is_record(type) || type->is_opaque || (p->type_states[type->id] & TYPE_DEFINED))
+    if (!type->name || type->is_opaque || (p->type_states[type->id] & TYPE_DEFINED))
         return;
     p->type_states[type->id] |= TYPE_DEFINED;
+    if (type->kind == TREE_INTEGER) {
+        define_enumeration(p, type);
+        return;
+    }
     p->needs_may_alias |= type->may_alias;
     for (uint32_t i = 0; i < type->field_count; i++)
         need_definition(p, type->fields[i].type);
@@ -240,5 +280,6 @@ void need_definition(Printer *p, const TreeType *type) {
     if (type->align > natural_alignment(type))
         buffer_printf(&text, " __attribute__((aligned(%" PRIu64 ")))", type->align);
     put(p, type->may_alias ? " MAY_ALIAS;\n" : ";\n");
+    p->type_states[type->id] |= TYPE_FINISHED;
     end_definition(p, outer);
 }

@@ -10,10 +10,10 @@
 typedef struct {
     const TreeProgram *program;
     Buffer *out;
-    Buffer tags, definitions; /* `struct s;`, and then typedefs and records in a valid order */
-    uint8_t *type_states;     /* by type */
-    uint8_t *symbol_states;   /* by symbol */
-    Map typedefs;             /* from a type and its qualifiers to an index in `typedef_names` */
+    Buffer definitions;     /* of typedefs and records, in a valid order */
+    uint8_t *type_states;   /* by type */
+    uint8_t *symbol_states; /* by symbol */
+    Map typedefs;           /* from a type and its qualifiers to an index in `typedef_names` */
     Strings typedef_names;
     Map taken; /* names that a typedef may not have */
     Pool pool;
@@ -22,6 +22,9 @@ typedef struct {
     VEC(const TreeSymbol *) mentioned; /* globals, as they are first printed */
     const TreeSymbol *function;
     int indent;
+    const TreeType *allocated;        /* what the call that is being printed makes room for */
+    int prototypes, definitions_open; /* how many of each are being printed */
+    VEC(const TreeType *) tagged;
     TreeSpans *spans;
     size_t counted_bytes, counted_lines;
 } Printer;
@@ -37,10 +40,17 @@ static inline void put(Printer *p, const char *text) {
 void put_declaration(Printer *p, const TreeType *type, uint32_t qualifiers, const char *name);
 void put_prototype(Printer *p, const TreeSymbol *function);
 void need_definition(Printer *p, const TreeType *type);
+/* Declares the records that their definitions do not introduce in time. */
+void put_tags(Printer *p);
 void note_taken_name(Printer *p, const char *name);
 
 /* print_literal.c */
-typedef enum { STYLE_PLAIN, STYLE_CHARACTER, STYLE_MASK } NumberStyle;
+/* The type of what a number is compared with or assigned to, which may make it read as a character
+ * or as an enumeration's constant. */
+typedef const TreeType *NumberStyle;
+extern const TreeType mask_style;
+#define STYLE_PLAIN NULL
+#define STYLE_MASK (&mask_style)
 /* An integer with the suffix of `type`, which is int or wider. */
 void put_integer(Printer *p, __int128 value, const TreeType *type, NumberStyle style);
 void put_float(Printer *p, const TreeExpr *number);
@@ -49,7 +59,7 @@ void put_comment(Printer *p, const char *text);
 
 /* print_expr.c */
 void put_effect(Printer *p, const TreeExpr *expr);
-void put_condition(Printer *p, const TreeExpr *expr, bool before_and);
+void put_condition(Printer *p, const TreeExpr *expr);
 /* Where C converts the value to its type unasked, as in an assignment. */
 void put_converted(Printer *p, const TreeExpr *expr);
 void put_promoted(Printer *p, const TreeExpr *expr);

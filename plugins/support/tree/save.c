@@ -132,13 +132,13 @@ static void pass_types(Codec *c) {
         if (c->out || c->failed)
             continue;
         shape.id = (uint32_t)i;
-        if (tree_is_record(&shape))
+        if (shape.name)
             *tree_record(program, shape.kind, NULL) = shape;
         else
             c->failed = tree_type(program, shape)->id != i;
     }
     for (size_t i = 0; i < count && !c->failed; i++)
-        if (tree_is_record(program->types.items[i]))
+        if (program->types.items[i]->name)
             pass_fields(c, program->types.items[i]);
 }
 

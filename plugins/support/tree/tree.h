@@ -76,7 +76,8 @@ struct TreeType {
     uint64_t count;
     bool is_variadic;
 
-    /* Of a record. Fields come by rising offset. Gaps that C would leave anyway have no field. */
+    /* A record's fields come by rising offset, and gaps that C would leave anyway have none. An
+     * integer type with a name is an enumeration, whose constants have their values as offsets. */
     const char *name; /* a C identifier that no other record has */
     TreeField *fields;
     uint32_t field_count;
@@ -272,7 +273,7 @@ const TreeType *tree_type(TreeProgram *program, TreeType shape);
 const TreeType *tree_integer(TreeProgram *program, uint32_t bits, bool is_signed);
 const TreeType *tree_pointer(TreeProgram *program, const TreeType *target, uint32_t qualifiers);
 const TreeType *tree_array(TreeProgram *program, const TreeType *element, uint64_t count);
-/* A new opaque record, for the caller to fill in. */
+/* A new opaque record or enumeration, for the caller to fill in. */
 TreeType *tree_record(TreeProgram *program, TreeTypeKind kind, const char *name);
 TreeSymbol *tree_symbol(TreeProgram *program, TreeStorage storage, const TreeType *type);
 /* With room for `count` operands. */

@@ -46,7 +46,7 @@ static MtlcStatus lower_text(const MtlcHost *host, const char *name, const Buffe
         .keep_no_inline = host->option_bool(host, "keep_no_inline"),
     };
     LLVMContextRef context = ir_context_create(host);
-    LLVMContextSetDiscardValueNames(context, true);
+    LLVMContextSetDiscardValueNames(context, !host->setting(host, SETTING_SOURCE_LIKE));
     LLVMModuleRef ir = LLVMModuleCreateWithNameInContext(name, context);
     Cir *cir = cir_create(buffer_text(text), text->size);
     cir_declare_operations(cir);

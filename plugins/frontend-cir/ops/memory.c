@@ -7,8 +7,12 @@ static bool is_volatile(const Op *op) {
 }
 
 /* It comes first, so a later one is the user's own. */
+static const Item *variable_name(const Op *op) {
+    return op->items && op->items->kind == ITEM_LIST ? op->items->first : op->items;
+}
+
 static bool is_return_variable(Lower *lower, const Op *op, Type *type) {
-    const Item *name = op->items && op->items->kind == ITEM_LIST ? op->items->first : op->items;
+    const Item *name = variable_name(op);
     return returns_in_memory(lower->function.signature) && !lower->function.has_return_variable &&
            type == lower->function.symbol->type->element && item_is(name, ITEM_STRING, "__retval");
 }
@@ -24,7 +28,7 @@ static LLVMValueRef lower_alloca(Lower *lower, Op *op) {
         LLVMValueRef slot =
             LLVMBuildArrayAlloca(lower->builder, layout->memory, operand(op, 0), "");
         LLVMSetAlignment(slot, (unsigned)align);
-        return slot;
+        return named(slot, variable_name(op));
     }
     if (op->lowered)
         return op->lowered;
@@ -32,7 +36,7 @@ static LLVMValueRef lower_alloca(Lower *lower, Op *op) {
         lower->function.has_return_variable = true;
         return lower->function.return_slot;
     }
-    return new_raw_slot(lower, layout->memory, align);
+    return named(new_raw_slot(lower, layout->memory, align), variable_name(op));
 }
 
 static LLVMValueRef aggregate_constant(Lower *lower, const Op *op, const Item *attribute) {

@@ -13,14 +13,19 @@ static size_t member_index(Lower *lower, const Op *op, const Type *record) {
 
 static LLVMValueRef member_address(Lower *lower, Type *record, LLVMValueRef base, size_t index) {
     const Layout *layout = layout_of(lower, record);
-    if (!layout->offsets[index])
+    /* Where names are kept, a first member has an address of its own to bear its name. */
+    if (!layout->offsets[index] &&
+        (record->kind == TYPE_UNION || LLVMContextShouldDiscardValueNames(lower->context)))
         return base;
     return LLVMBuildStructGEP2(lower->builder, layout->memory, base, (unsigned)index, "");
 }
 
 static LLVMValueRef lower_get_member(Lower *lower, Op *op) {
     Type *record = operand_type(op, 0)->element;
-    return member_address(lower, record, operand(op, 0), member_index(lower, op, record));
+    LLVMValueRef base = operand(op, 0);
+    LLVMValueRef address = member_address(lower, record, base, member_index(lower, op, record));
+    const Item *name = item_find(op->items, "name");
+    return address == base || !name ? address : named(address, name->first);
 }
 
 /* Of a record value. Whether its members are aligned depends on whether it is packed. */

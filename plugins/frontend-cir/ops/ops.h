@@ -55,6 +55,12 @@ static inline const OpRow *row_of(const Op *op) {
 static inline bool op_is(const Op *op, const char *name) {
     return row_of(op)->name[0] == name[0] && text_equals(row_of(op)->name, name);
 }
+/* Gives an instruction the source's name for it, if the item is one and names are kept. */
+static inline LLVMValueRef named(LLVMValueRef value, const Item *name) {
+    if (name && name->kind == ITEM_STRING && LLVMIsAInstruction(value))
+        LLVMSetValueName2(value, name->name->text, name->name->length);
+    return value;
+}
 static inline bool op_has(const Op *op, const char *word) {
     return op->items && item_find(op->items, word);
 }

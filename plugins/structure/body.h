@@ -5,7 +5,7 @@
  *     conditions.c   collapses branches into &&, || and ?:
  *     copies.c       turns phis into variables
  *     fold.c         decides which operations nest in others, and which become statements
- *     statements.c   builds those, with arithmetic.c, bit_fields.c and calls.c
+ *     statements.c   builds those, with arithmetic.c, memory.c, bit_fields.c and calls.c
  *     order.c        lines the nodes up
  *     flow.c         turns runs of nodes into loops, ifs and switches; tidy.c polishes them
  *     scopes.c       declares and names the locals */
@@ -210,6 +210,17 @@ Folding fold(Body *b, Ops ops, Op *exit);
 void statements_build(Body *b);
 Statement *statement_create(Body *b, TreeStmtKind kind, TreeExpr *value, const TreeStmt *like);
 void list_append(List *list, TreeStmt *statement);
+
+Statement *statement_for(Body *b, const Op *op, TreeStmtKind kind, TreeExpr *value);
+/* Assigns the value to a new temporary, which it returns. */
+TreeExpr *keep(Body *b, const Op *op, TreeExpr *value, List *list);
+
+/* memory.c: these may add statements that must come first. */
+/* NULL for any other instruction. */
+TreeExpr *build_memory(Body *b, Op *op, List *list);
+/* NULL if there is nothing to store. */
+TreeExpr *build_store(Body *b, Op *op, List *list);
+TreeExpr *build_step(Body *b, const Op *op);
 
 /* arithmetic.c: NULL for any other instruction. */
 TreeExpr *build_arithmetic(Body *b, Op *op);

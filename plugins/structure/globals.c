@@ -118,11 +118,20 @@ static void type_function(Unit *u, LLVMValueRef function, TreeSymbol *symbol) {
     else if (is_pointed_to && !u->is_strict)
         wanted = NULL; /* a call through a pointer must have the very same type */
     symbol->type = signature_of(u, function, wanted).type;
+    /* Compilers know these to have _Complex in their prototypes, which here are structs or pairs.
+     */
+    const TreeType *result = complete(u, symbol->type->target);
+    bool has_complex = (result->kind == TREE_STRUCT && result->field_count == 2 &&
+                        result->fields->type->kind == TREE_FLOAT) ||
+                       words_contain("cabs cabsf cabsl carg cargf cargl", symbol->name);
+    if (has_complex && !symbol->is_defined && text_equals(symbol->name, symbol->link_name))
+        symbol->name = name_constant(u, pool_printf(&u->pool, "%s_pair", symbol->name));
     symbol->never_returns =
         ir_has_attribute(function, "noreturn") && !text_equals(symbol->name, "main");
     symbol->returns_twice = ir_has_attribute(function, "returns_twice");
-    symbol->align =
-        symbol->is_defined && LLVMGetAlignment(function) > 16 ? LLVMGetAlignment(function) : 0;
+    symbol->align = symbol->is_defined && LLVMGetAlignment(function) > 1 && is_pointed_to
+                        ? LLVMGetAlignment(function)
+                        : 0;
 
     const TreeType *rival = lookup(&u->signatures, LLVMGlobalGetValueType(function));
     if (is_pointed_to && u->is_strict)

@@ -107,9 +107,13 @@ static void read_edges(Body *b, Node *node) {
     node->edges = scratch(b, count, sizeof(Edge));
     if (opcode == LLVMSwitch)
         node->cases = scratch(b, count, sizeof(Case));
-    for (unsigned i = 0; i < count; i++) {
+    /* Clang's way out of a cleanup always takes one of its cases. */
+    bool is_cleanup = opcode == LLVMSwitch && count > 1 &&
+                      text_starts_with(ir_name(LLVMGetOperand(exit, 0)), "cleanup.dest") &&
+                      LLVMIsAUnreachableInst(LLVMGetFirstInstruction(LLVMGetSuccessor(exit, 0)));
+    for (unsigned i = is_cleanup; i < count; i++) {
         uint32_t edge = add_edge(b, node, LLVMGetSuccessor(exit, i));
-        if (opcode == LLVMSwitch && i)
+        if (opcode == LLVMSwitch && i && (edge || !is_cleanup))
             node->cases[node->case_count++] = (Case){LLVMGetSwitchCaseValue(exit, i), edge, NULL};
     }
     if (opcode == LLVMSwitch || opcode == LLVMBr)

@@ -191,3 +191,18 @@ const TreeType *guess_field_type(Unit *u, LLVMTypeRef structure, unsigned index)
         consider(&best, guess_slot(u, uses->addresses[i], type, 0));
     return guessed_type(u, type, best);
 }
+
+const char *guess_field_name(Unit *u, LLVMTypeRef structure, unsigned index) {
+    const FieldUses *uses = lookup(&u->field_uses, field_key(structure, index));
+    const char *best = "";
+    for (int i = 0; uses && i < uses->count; i++) {
+        const char *name = ir_name(uses->addresses[i]);
+        if (*name && !strchr(name, '.') && (!*best || strlen(name) < strlen(best)))
+            best = name;
+    }
+    /* LLVM numbers a name that its function already has, but x1 is more likely the source's. */
+    size_t length = strlen(best);
+    while (length && best[length - 1] >= '0' && best[length - 1] <= '9')
+        length--;
+    return length > 2 ? pool_printf(&u->pool, "%.*s", (int)length, best) : best;
+}

@@ -302,6 +302,20 @@ static TreeExpr *inner_index(Unit *u, TreeExpr *pointer, LLVMTypeRef outer, Tree
     return size_of(u, inner) ? moved(u, stride_pointer(u, pointer, inner), index) : pointer;
 }
 
+/* &a[i + 1] for some bytes past &a[i], where the optimizer has split the two; or NULL. */
+static TreeExpr *neighbouring_element(Unit *u, TreeExpr *pointer, int64_t bytes) {
+    TreeExpr *step = pointer->op == TREE_ADDRESS ? pointer->operands[0] : pointer;
+    int64_t size = (int64_t)pointer->type->target->size;
+    if (step->op != (step == pointer ? TREE_OFFSET : TREE_INDEX) ||
+        step->operands[1]->op == TREE_NUMBER || !size || bytes % size)
+        return NULL;
+    TreeExpr *index = binary(u, bytes < 0 ? TREE_SUBTRACT : TREE_ADD, u->long_type,
+                             convert(u, step->operands[1], u->long_type),
+                             number(u, u->long_type, (TreeBits)llabs(bytes / size)));
+    return step == pointer ? moved(u, step->operands[0], index)
+                           : address_of(u, element(u, step->operands[0], index));
+}
+
 TreeExpr *element_pointer(Unit *u, LLVMValueRef gep, TreeExpr **operands, bool is_raw) {
     LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
     int count = LLVMGetNumOperands(gep);
@@ -311,6 +325,9 @@ TreeExpr *element_pointer(Unit *u, LLVMValueRef gep, TreeExpr **operands, bool i
     __int128 bytes =
         operands[1]->op == TREE_NUMBER ? tree_value(operands[1]) * size_of(u, type) : 0;
     if (!is_raw && count == 2 && bytes && bytes == (int32_t)bytes) {
+        TreeExpr *neighbour = neighbouring_element(u, pointer, (int64_t)bytes);
+        if (neighbour)
+            return neighbour;
         Wanted wanted = {.ir = size_of(u, type) > 1 ? type : NULL, .avoids_unions = true};
         TreeExpr *place = find_place(u, pointer, (int64_t)bytes * 8, wanted);
         if (place)

@@ -337,6 +337,13 @@ static void join_parts(Placer *p, Statements *list) {
     list->count -= count;
 }
 
+static TreeStmt *remove_at(Statements *list, size_t index) {
+    TreeStmt *removed = list->items[index];
+    for (list->count--; index < list->count; index++)
+        list->items[index] = list->items[index + 1];
+    return removed;
+}
+
 /* Adds a statement, joined with those before it where they make one. */
 static void add_joined(Placer *p, Statements *list, TreeStmt *statement) {
     TreeStmt *before = list->count ? list->items[list->count - 1] : NULL;
@@ -344,7 +351,7 @@ static void add_joined(Placer *p, Statements *list, TreeStmt *statement) {
         statement->value = statement->kind == TREE_RETURN
                                ? before->value
                                : assign(p->unit, statement->value->operands[0], before->value);
-        before = --list->count ? list->items[list->count - 1] : NULL;
+        list->count--;
     }
     /* The temporaries of an initialiser stand between it and its declaration. */
     size_t at = list->count;
@@ -358,12 +365,15 @@ static void add_joined(Placer *p, Statements *list, TreeStmt *statement) {
         value = mentions(list->items[i]->value, declaration->symbol) ? NULL : value;
     if (value) {
         become_declaration(statement, declaration->symbol, value);
-        memmove((void *)&list->items[at - 1], (void *)&list->items[at],
-                (list->count-- - at) * sizeof(TreeStmt *));
-    } else if (before && statement->kind == TREE_FOR && starts_loop(p, before, statement)) {
-        statement->other = before;
-        before->next = NULL;
-        list->count--;
+        remove_at(list, at - 1);
+    } else if (statement->kind == TREE_FOR) {
+        for (at = list->count;
+             at && list->count - at < 8 && is_unset_declaration(list->items[at - 1]);)
+            at--;
+        if (at && starts_loop(p, list->items[at - 1], statement)) {
+            statement->other = remove_at(list, at - 1);
+            statement->other->next = NULL;
+        }
     }
     VEC_PUSH(*list, statement);
     join_parts(p, list);

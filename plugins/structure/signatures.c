@@ -80,6 +80,11 @@ static bool is_by_reference(Unit *u, const TreeType *record) {
     return ((const Record *)lookup(&u->records, record))->by_reference;
 }
 
+static bool is_value_record(Unit *u, const TreeType *type) {
+    const Record *record = lookup(&u->records, type);
+    return record && record->is_value;
+}
+
 /* What the IR alone says of the result (index 0) or of an argument. */
 static const TreeType *plain_type(Unit *u, LLVMValueRef site, unsigned index, LLVMTypeRef type,
                                   bool guess) {
@@ -95,7 +100,12 @@ static const TreeType *plain_type(Unit *u, LLVMValueRef site, unsigned index, LL
     const TreeType *plain = value_type(u, type);
     if (plain->kind == TREE_INTEGER && plain->bits < 32)
         return integer_type(u, plain->bits, !attribute_at(site, index, "zeroext"));
-    return guess && index ? guess_value_type(u, LLVMGetParam(site, index - 1)) : plain;
+    if (guess && index)
+        return guess_value_type(u, LLVMGetParam(site, index - 1));
+    LLVMUseRef use = guess ? LLVMGetFirstUse(site) : NULL;
+    bool is_called =
+        use && LLVMIsACallInst(LLVMGetUser(use)) && LLVMTypeOf(LLVMGetUser(use)) == type;
+    return is_called && plain->kind == TREE_POINTER ? guess_value_type(u, LLVMGetUser(use)) : plain;
 }
 
 static bool scalar_fits(Unit *u, const TreeType *type, LLVMTypeRef ir) {
@@ -151,14 +161,17 @@ static const TreeType *match_result(Unit *u, Matching *m, const TreeType *wanted
 static bool match_parameter(Unit *u, Matching *m, const TreeType *wanted) {
     unsigned next = m->signature.count, count;
     bool is_empty = tree_is_record(complete(u, wanted)) && !wanted->is_opaque &&
-                    wanted->size <= 1 &&
+                    wanted->size <= 1 && !is_value_record(u, wanted) &&
                     (!wanted->field_count || text_equals(wanted->fields->name, "padding"));
     if (is_empty && !is_by_reference(u, wanted))
         return true;
     if (next == m->count)
         return false;
     LLVMTypeRef memory = argument_memory(m->site, next, "byval");
-    if (!tree_is_record(complete(u, wanted))) {
+    if (is_value_record(u, wanted) &&
+        wanted == plain_type(u, m->site, next + 1, m->arguments[next], false)) {
+        add_parameter(m, wanted, 1);
+    } else if (!tree_is_record(wanted)) {
         if (!memory && scalar_fits(u, wanted, m->arguments[next]))
             add_parameter(m, wanted, 1);
         else
@@ -205,9 +218,10 @@ Signature signature_of(Unit *u, LLVMValueRef site, const TreeType *wanted) {
     if (!shape.target) {
         m.fields.count = m.signature.count = 0;
         m.signature.result_in_memory = false;
-        shape.target = plain_type(u, site, 0, m.result, false);
+        bool guess = wanted && LLVMIsAFunction(site) && !LLVMIsDeclaration(site);
+        shape.target = plain_type(u, site, 0, m.result, guess);
         while (m.signature.count < m.count)
-            add_plain_parameter(u, &m, wanted == u->void_type);
+            add_plain_parameter(u, &m, guess);
     }
     shape.fields = m.fields.items;
     shape.field_count = (uint32_t)m.fields.count;

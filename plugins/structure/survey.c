@@ -85,7 +85,8 @@ static void note_alignment(Unit *u, LLVMValueRef access, LLVMValueRef address, L
                                                  LLVMGetTypeKind(outer) != LLVMArrayTypeKind))
             return;
         if (LLVMGetTypeKind(outer) == LLVMStructTypeKind) {
-            if (element_type(outer, LLVMConstIntGetZExtValue(LLVMGetOperand(address, 2))) == type)
+            if (LLVMGetStructName(outer) &&
+                element_type(outer, LLVMConstIntGetZExtValue(LLVMGetOperand(address, 2))) == type)
                 remember(&u->packed_stems, text_key(stem_of(u, outer), size_of(u, outer)), outer);
             return;
         }

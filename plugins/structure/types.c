@@ -172,8 +172,11 @@ static void fill_record(Unit *u, Record *record) {
         LLVMTypeRef type = element_type(record->ir, i);
         if (!size_of(u, type) && (record->is_value || LLVMGetTypeKind(type) != LLVMArrayTypeKind))
             continue;
-        TreeField field = {.name = identifier(u, pool_printf(&u->pool, "f%" PRIu64, i), ""),
-                           .bit_offset = 8 * element_offset(u, record->ir, i)};
+        const char *name =
+            record->is_value || !*record->stem ? "" : guess_field_name(u, record->ir, (unsigned)i);
+        TreeField field = {
+            .name = identifier(u, *name ? name : pool_printf(&u->pool, "f%" PRIu64, i), "field"),
+            .bit_offset = 8 * element_offset(u, record->ir, i)};
         field.type = record->is_value   ? value_type(u, type)
                      : record->is_exact ? exact_type(u, type)
                                         : guess_field_type(u, record->ir, (unsigned)i);

@@ -111,7 +111,8 @@ void names_begin(Unit *u);
 const char *identifier(Unit *u, const char *text, const char *fallback);
 /* `name`, or it with a number, so that `taken` has it just once. */
 const char *unique_name(Unit *u, Map *taken, const char *name);
-/* For an enumeration's constant, once the globals have their names. */
+/* A further name for the whole file, such as an enumeration's constant, once the globals have their
+ * names. */
 const char *name_constant(Unit *u, const char *text);
 bool keeps_name(Unit *u, const char *link_name);
 void name_global(Unit *u, TreeSymbol *symbol);
@@ -159,6 +160,8 @@ const TreeType *guess_value_type(Unit *u, LLVMValueRef value);
 /* For the `type` that lies at an address. */
 const TreeType *guess_slot_type(Unit *u, LLVMValueRef address, LLVMTypeRef type);
 const TreeType *guess_field_type(Unit *u, LLVMTypeRef structure, unsigned index);
+/* What the IR calls the field's addresses; or "". */
+const char *guess_field_name(Unit *u, LLVMTypeRef structure, unsigned index);
 void note_field_use(Unit *u, LLVMValueRef address);
 
 /* library.c: the prototype of a function of the C library, or NULL. */
@@ -177,7 +180,7 @@ typedef struct {
     bool result_in_memory; /* the first argument points to it */
 } Signature;
 /* `site` is a function or a call. The result is as near to `wanted`, which may be NULL, as the way
- * that `site` passes its arguments allows. Void asks for guesses from the body of the function. */
+ * that `site` passes its arguments allows. Where it does not fit at all, a body gives guesses. */
 Signature signature_of(Unit *u, LLVMValueRef site, const TreeType *wanted);
 /* The type that an argument points to if it has the attribute, such as "byval". */
 LLVMTypeRef argument_memory(LLVMValueRef site, unsigned index, const char *attribute);

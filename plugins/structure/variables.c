@@ -141,7 +141,8 @@ static void create_local(Body *b, Op *local) {
                           : tree_array(u->program, memory_type(u, ir), count);
         const TreeType *result = b->symbol->type->target;
         bool is_pointer = type->kind == TREE_POINTER && type->target->kind != TREE_VOID;
-        if (text_equals(ir_name(local->ir), "retval") && type_matches(u, result, ir) && !is_pointer)
+        if (text_ends_with(ir_name(local->ir), "retval") && type_matches(u, result, ir) &&
+            !is_pointer)
             type = result;
     }
     TreeSymbol *symbol = local->symbol = new_local(b, type->size ? type : u->char_type, NULL);

@@ -2,24 +2,6 @@
  * and each `put_` function says which of those rules its caller's position has. */
 #include "printer.h"
 
-typedef enum {
-    LEVEL_COMMA,
-    LEVEL_ASSIGN,
-    LEVEL_CHOICE,
-    LEVEL_OR,
-    LEVEL_AND,
-    LEVEL_BIT_OR,
-    LEVEL_BIT_XOR,
-    LEVEL_BIT_AND,
-    LEVEL_EQUAL,
-    LEVEL_ORDER,
-    LEVEL_SHIFT,
-    LEVEL_SUM,
-    LEVEL_PRODUCT,
-    LEVEL_PREFIX,
-    LEVEL_POSTFIX,
-} Level;
-
 /* `left` and `right` are the least levels that need no parentheses. Some are higher than C needs,
  * where readers and compilers' warnings expect parentheses. */
 static const struct {
@@ -48,23 +30,7 @@ static const struct {
     [TREE_OR] = {"||", LEVEL_OR, LEVEL_BIT_OR, LEVEL_BIT_OR},
 };
 
-static const char *const builtins[TREE_OP_COUNT] = {
-    [TREE_ATOMIC_LOAD] = "__atomic_load_n",
-    [TREE_ATOMIC_STORE] = "__atomic_store_n",
-    [TREE_ATOMIC_EXCHANGE] = "__atomic_exchange_n",
-    [TREE_ATOMIC_COMPARE_EXCHANGE] = "__sync_val_compare_and_swap",
-    [TREE_ATOMIC_ADD] = "__atomic_fetch_add",
-    [TREE_ATOMIC_SUBTRACT] = "__atomic_fetch_sub",
-    [TREE_ATOMIC_AND] = "__atomic_fetch_and",
-    [TREE_ATOMIC_OR] = "__atomic_fetch_or",
-    [TREE_ATOMIC_XOR] = "__atomic_fetch_xor",
-    [TREE_ATOMIC_NAND] = "__atomic_fetch_nand",
-    [TREE_FENCE] = "__sync_synchronize",
-};
-
 static const TreeType int_type = {.kind = TREE_INTEGER, .bits = 32, .is_signed = true};
-
-static void put_expr(Printer *p, const TreeExpr *expr, Level least);
 
 /* ---- The types that C gives to what is printed ---------------------------------------------- */
 
@@ -328,15 +294,6 @@ static const TreeExpr *update_of(const TreeExpr *assign) {
                : NULL;
 }
 
-/* "++" or "--", if that is all that the update does. */
-static const char *increment_of(const TreeExpr *update) {
-    if (!update || !fits_int(update->operands[1]) || update->op == TREE_MULTIPLY)
-        return NULL;
-    __int128 step = tree_value(update->operands[1]) * (update->op == TREE_SUBTRACT ? -1 : 1);
-    bool adds = update->op == TREE_ADD || update->op == TREE_SUBTRACT || update->op == TREE_OFFSET;
-    return adds && step == 1 ? "++" : adds && step == -1 ? "--" : NULL;
-}
-
 /* Whether `x op= y` computes in the update's type, with y printed bare. */
 static bool stays_in_type(const TreeExpr *target, const TreeExpr *update) {
     return update->op == TREE_OFFSET ||
@@ -344,12 +301,23 @@ static bool stays_in_type(const TreeExpr *target, const TreeExpr *update) {
                            update->type);
 }
 
+/* "++" or "--", if that is all that the assignment does. */
+static const char *increment_of(const TreeExpr *assign) {
+    const TreeExpr *update = update_of(assign);
+    if (!update || !fits_int(update->operands[1]) || !stays_in_type(assign->operands[0], update) ||
+        assign->type->kind == TREE_BOOL)
+        return NULL;
+    __int128 step = tree_value(update->operands[1]) * (update->op == TREE_SUBTRACT ? -1 : 1);
+    bool adds = update->op == TREE_ADD || update->op == TREE_SUBTRACT || update->op == TREE_OFFSET;
+    return adds && step == 1 ? "++" : adds && step == -1 ? "--" : NULL;
+}
+
 static void put_assignment(Printer *p, const TreeExpr *assign, bool is_effect) {
     const TreeExpr *target = assign->operands[0], *update = update_of(assign);
-    const char *increment = increment_of(update);
+    const char *increment = increment_of(assign);
     if (update && update->op == TREE_OFFSET)
         need_definition(p, target->type->target);
-    if (increment && stays_in_type(target, update) && target->type->kind != TREE_BOOL) {
+    if (increment) {
         put(p, is_effect ? "" : increment);
         put_expr(p, target, is_effect ? LEVEL_POSTFIX : LEVEL_PREFIX);
         put(p, is_effect ? increment : "");
@@ -387,7 +355,7 @@ void put_effect(Printer *p, const TreeExpr *expr) {
     put_effect_at(p, expr, LEVEL_ASSIGN);
 }
 
-/* ---- Lists, calls and the rest -------------------------------------------------------------- */
+/* ---- Lists and the rest --------------------------------------------------------------------- */
 
 enum { LIST_LINE = 80 };
 
@@ -410,7 +378,9 @@ void put_initializer(Printer *p, const TreeExpr *expr) {
     size_t line_start = p->out->size, shown = 0;
     for (uint32_t i = 0; i < expr->count; i++) {
         const char *name = NULL;
-        if (tree_is_record(type) && !(name = type->fields[expr->field + i].name))
+        bool is_empty = expr->operands[i]->op == TREE_LIST && !expr->operands[i]->count;
+        if (tree_is_record(type) && (!(name = type->fields[expr->field + i].name) ||
+                                     (is_empty && type->kind == TREE_STRUCT)))
             continue;
         bool is_row = !name && expr->operands[i]->op == TREE_LIST && expr->count > 3;
         put(p, shown ? "," : "");
@@ -428,73 +398,6 @@ void put_initializer(Printer *p, const TreeExpr *expr) {
     }
     p->indent--;
     put(p, shown || !type->size ? "}" : "0}");
-}
-
-/* A va_list is an array, so C hands it over by its name. */
-static void put_va_list(Printer *p, const TreeExpr *pointer) {
-    p->needs_stdarg = true;
-    if (pointer->op == TREE_ADDRESS) {
-        put_expr(p, pointer->operands[0], LEVEL_ASSIGN);
-    } else {
-        put(p, "*");
-        put_expr(p, pointer, LEVEL_PREFIX);
-    }
-}
-
-static void put_call(Printer *p, const TreeExpr *call) {
-    const TreeSymbol *callee = tree_callee(call);
-    const TreeType *type = callee ? callee->type : call->operands[0]->type->target;
-    bool is_library = callee && !callee->is_defined;
-    bool is_complex = is_library && type->target->is_complex;
-    if (is_complex) {
-        put(p, "(union { long double _Complex from; ");
-        put_declaration(p, type->target, 0, "to");
-        put(p, "; }){");
-    }
-    put_expr(p, call->operands[0], LEVEL_POSTFIX);
-    put(p, "(");
-    for (uint32_t i = 1; i < call->count; i++) {
-        const TreeExpr *argument = call->operands[i];
-        put(p, i > 1 ? ", " : "");
-        if (i > type->field_count && argument->type->kind == TREE_FLOAT &&
-            argument->type->bits == 64 && without_conversion(argument)->type->bits == 32 &&
-            without_conversion(argument)->type->kind == TREE_FLOAT)
-            put_bare(p, argument, LEVEL_ASSIGN, STYLE_PLAIN);
-        else if (i > type->field_count)
-            put_promoted(p, argument);
-        else if (is_library && i == 1 && fits_int(argument) &&
-                 words_contain("putchar putc fputc", callee->name))
-            put_bare(p, argument, LEVEL_ASSIGN, &(TreeType){.bits = 8, .is_signed = true});
-        else if (is_library && argument->type->kind == TREE_POINTER &&
-                 argument->type->target->kind == TREE_VA_LIST)
-            put_va_list(p, argument);
-        else
-            put_converted(p, argument);
-    }
-    put(p, is_complex ? ")}.to" : ")");
-}
-
-static void put_variadic(Printer *p, const TreeExpr *expr) {
-    static const char *const names[] = {"va_start(", "va_arg(", "va_copy(", "va_end("};
-    put(p, names[expr->op - TREE_VA_START]);
-    put_va_list(p, expr->operands[0]);
-    put(p, expr->op == TREE_VA_END ? "" : ", ");
-    if (expr->op == TREE_VA_START)
-        put(p, p->function->parameters[p->function->type->field_count - 1]->name);
-    else if (expr->op == TREE_VA_ARG)
-        put_declaration(p, expr->type, 0, "");
-    else if (expr->op == TREE_VA_COPY)
-        put_va_list(p, expr->operands[1]);
-    put(p, ")");
-}
-
-static void put_atomic(Printer *p, const TreeExpr *expr) {
-    buffer_printf(p->out, "%s(", builtins[expr->op]);
-    for (uint32_t i = 0; i < expr->count; i++) {
-        put(p, i ? ", " : "");
-        put_promoted(p, expr->operands[i]);
-    }
-    put(p, text_starts_with(builtins[expr->op], "__sync") ? ")" : ", __ATOMIC_SEQ_CST)");
 }
 
 /* The array in &array[0], which C turns into that pointer unasked. */
@@ -567,7 +470,7 @@ static Level level_of(const TreeExpr *expr) {
     case TREE_COMMA:
         return LEVEL_COMMA;
     case TREE_ASSIGN:
-        return LEVEL_ASSIGN;
+        return increment_of(expr) ? LEVEL_PREFIX : LEVEL_ASSIGN;
     default:
         return binaries[expr->op].text ? binaries[expr->op].level : LEVEL_POSTFIX;
     }
@@ -624,7 +527,7 @@ static void put_operation(Printer *p, const TreeExpr *expr) {
     case TREE_COMPLEMENT: {
         /* Two minus signs together would be another operator. */
         TreeOp inner = without_conversion(operands[0])->op;
-        bool is_signed = inner == TREE_NEGATE || inner == TREE_NUMBER;
+        bool is_signed = inner == TREE_NEGATE || inner == TREE_NUMBER || inner == TREE_ASSIGN;
         put(p, expr->op == TREE_COMPLEMENT ? "~" : is_signed ? "- " : "-");
         put_exact(p, operands[0], LEVEL_PREFIX);
         break;
@@ -654,29 +557,15 @@ static void put_operation(Printer *p, const TreeExpr *expr) {
         put_expr(p, operands[0], LEVEL_POSTFIX);
         put(p, expr->op == TREE_POST_INCREMENT ? "++" : "--");
         break;
-    case TREE_CALL:
-        put_call(p, expr);
-        break;
-    case TREE_VA_START:
-    case TREE_VA_ARG:
-    case TREE_VA_COPY:
-    case TREE_VA_END:
-        put_variadic(p, expr);
-        break;
-    case TREE_ALLOCA:
-        put(p, "__builtin_alloca(");
-        put_converted(p, operands[0]);
-        put(p, ")");
-        break;
     default:
-        if (builtins[expr->op])
-            put_atomic(p, expr);
+        if (expr->op >= TREE_CALL)
+            put_call_like(p, expr);
         else
             put_binary(p, expr);
     }
 }
 
-static void put_expr(Printer *p, const TreeExpr *expr, Level least) {
+void put_expr(Printer *p, const TreeExpr *expr, Level least) {
     const TreeExpr *array = decayed_array(expr);
     if (array)
         expr = array;

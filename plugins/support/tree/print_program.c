@@ -8,7 +8,7 @@ const char tree_reserved_words[] =
     "inline int long register restrict return short signed sizeof static struct switch typedef "
     "union unsigned void volatile while asm typeof typeof_unqual alignas alignof constexpr nullptr "
     "thread_local static_assert bool true false NULL offsetof size_t ptrdiff_t wchar_t max_align_t "
-    "va_list va_start va_arg va_copy va_end assert linux unix i386 MAY_ALIAS VERIFIER_CHECK "
+    "va_list va_start va_arg va_copy va_end assert linux unix i386 FILE MAY_ALIAS VERIFIER_CHECK "
     "_Alignas _Alignof _Atomic _BitInt _Bool _Complex _Generic _Imaginary _Noreturn _Pragma "
     "_Static_assert _Thread_local _Float16 _Float32 _Float64 _Float128 _Float32x _Float64x "
     "_Decimal32 _Decimal64 _Decimal128 _Accum _Fract _Sat _Nonnull _Nullable __int128 __float128 "
@@ -55,6 +55,8 @@ static void put_specifiers(Printer *p, const TreeSymbol *global, bool is_definit
     put(p, global->is_weak ? "__attribute__((weak)) " : "");
     put(p, global->never_returns ? "__attribute__((noreturn)) " : "");
     put(p, global->returns_twice ? "__attribute__((returns_twice)) " : "");
+    if (global->align && is_function(global))
+        buffer_printf(p->out, "__attribute__((aligned(%lu))) ", (unsigned long)global->align);
     if (global->section) {
         put(p, "__attribute__((section(");
         put_string(p, global->section, strlen(global->section));

@@ -111,6 +111,9 @@ void put_tags(Printer *p) {
             put_tag(p, p->tagged.items[i]);
             put(p, ";\n");
         }
+        /* Clang knows the functions of stdio.h only where it has seen this name. */
+        if (text_equals(p->tagged.items[i]->name, "_IO_FILE"))
+            put(p, "typedef struct _IO_FILE FILE;\n");
     }
 }
 

@@ -57,7 +57,31 @@ void put_float(Printer *p, const TreeExpr *number);
 void put_string(Printer *p, const char *bytes, size_t size);
 void put_comment(Printer *p, const char *text);
 
+/* print_call.c */
+void put_call_like(Printer *p, const TreeExpr *expr);
+
 /* print_expr.c */
+typedef enum {
+    LEVEL_COMMA,
+    LEVEL_ASSIGN,
+    LEVEL_CHOICE,
+    LEVEL_OR,
+    LEVEL_AND,
+    LEVEL_BIT_OR,
+    LEVEL_BIT_XOR,
+    LEVEL_BIT_AND,
+    LEVEL_EQUAL,
+    LEVEL_ORDER,
+    LEVEL_SHIFT,
+    LEVEL_SUM,
+    LEVEL_PRODUCT,
+    LEVEL_PREFIX,
+    LEVEL_POSTFIX,
+} Level;
+
+/* In parentheses if it binds less tightly than `least`. */
+void put_expr(Printer *p, const TreeExpr *expr, Level least);
+
 void put_effect(Printer *p, const TreeExpr *expr);
 void put_condition(Printer *p, const TreeExpr *expr);
 /* Where C converts the value to its type unasked, as in an assignment. */

@@ -103,7 +103,7 @@ static MtlcStatus emit_c_plan(const MtlcHost *host) {
                            trace);
         return MTLC_FAILED;
     }
-    if (!plain_plan(host) ||
+    if (!plain_plan(host) || host->settle(host, SETTING_KEEP_VARIADIC, "yes") != MTLC_OK ||
         (host->option_bool(host, "flatten") &&
          host->settle(host, SETTING_FLATTEN, "yes") != MTLC_OK) ||
         (*trace && host->settle(host, SETTING_ORIGINS, "yes") != MTLC_OK))

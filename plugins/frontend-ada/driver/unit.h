@@ -17,7 +17,8 @@ typedef struct Node {
     int reads;
 } Node;
 
-typedef VEC(Node *) Nodes;
+#define FOR_EACH_ITEM(item, list)                                                                  \
+    for (Node **item = (list)->operands; (item) < (list)->operands + (list)->count; (item)++)
 
 typedef enum {
     ROLE_USER,

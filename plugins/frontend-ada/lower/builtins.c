@@ -11,6 +11,7 @@ typedef struct Builtin Builtin;
 typedef struct {
     Lower *lower;
     const Builtin *builtin;
+    const Node *call;
     Node *target, **arguments;
     size_t count;
     int64_t size; /* in bytes, where the name of an atomic operation ends in it */
@@ -148,6 +149,11 @@ static LLVMValueRef result_slot(const Use *use) {
 /* ---- Nested subprograms --------------------------------------------------------------------- */
 
 static LLVMValueRef fill_descriptor(const Use *use) {
+    const Closure *closure = closure_of(use->lower, use->call);
+    if (closure) {
+        LLVMBuildStore(use->lower->builder, pointer(use, 2), closure->frame);
+        return NULL;
+    }
     Place chain = {.address = pointer(use, 0), .align = 8};
     Place code = place_offset(use->lower, chain, 64);
     memory_write(use->lower, &chain, pointer(use, 2));
@@ -156,6 +162,9 @@ static LLVMValueRef fill_descriptor(const Use *use) {
 }
 
 static LLVMValueRef mark_descriptor(const Use *use) {
+    const Closure *closure = closure_of(use->lower, use->call);
+    if (closure)
+        return closure->code;
     return place_offset(use->lower, (Place){.address = pointer(use, 0), .align = 8}, 8).address;
 }
 
@@ -343,7 +352,7 @@ bool builtin_lower(Lower *lower, const Node *call) {
         return false;
     const char *full = call->name ? call->name : function->name;
     const char *name = full + (text_starts_with(full, "__builtin_") ? strlen("__builtin_") : 0);
-    Use use = {lower, .target = call->operands[CALL_TARGET],
+    Use use = {lower, .call = call, .target = call->operands[CALL_TARGET],
                .arguments = call->operands + CALL_ARGUMENTS, .count = call->count - CALL_ARGUMENTS};
     const char *suffix = strrchr(name, '_');
     if (is_atomic(name) && isdigit((unsigned char)suffix[1])) {

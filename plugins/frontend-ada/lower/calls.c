@@ -437,9 +437,8 @@ void call_lower(Lower *lower, const Node *call) {
     }
     LLVMValueRef callee =
         signal_guard_callee(lower, call, value_as(lower, call->operands[CALL_CALLEE], lower->ptr));
-    /* libgnat may hand over descriptors of its own, but not to a verifier. */
     bool described = node_has(call, IS_BY_DESCRIPTOR) && !call_callee(call) &&
-                     (lower->has_descriptors || !lower->options.verifying);
+                     closures_may_describe(lower, call->operands[CALL_SIGNATURE]);
     LLVMValueRef value = described
                              ? emit_by_descriptor(lower, call, callee, &result, built.address)
                              : emit_with_chain(lower, call, callee,

@@ -102,7 +102,8 @@ typedef struct {
     VEC(Definition) pending;
     Map strings; /* from a constant to an index into `string_globals` */
     Values string_globals;
-    bool catches_storage_error, has_descriptors;
+    bool catches_storage_error;
+    uint64_t descriptor_shapes; /* see closures.c */
     VEC(Site) sites;
     Frame frame;
 
@@ -212,6 +213,17 @@ LLVMAttributeRef attribute_typed(const Lower *lower, const char *name, LLVMTypeR
 
 /* builtins.c. False if the call is an ordinary one after all. */
 bool builtin_lower(Lower *lower, const Node *call);
+
+/* closures.c */
+typedef struct {
+    LLVMValueRef code, frame;
+} Closure;
+
+void closures_choose(Lower *lower);
+/* Whether an access to a subprogram of this kind may be a descriptor. */
+bool closures_may_describe(const Lower *lower, const Node *signature);
+/* What stands in for the descriptor that a built-in is given, or NULL. */
+const Closure *closure_of(Lower *lower, const Node *call);
 
 /* assembly.c */
 void assembly_lower(Lower *lower, const Node *statement);

@@ -224,8 +224,6 @@ static void survey(Lower *lower, const Unit *unit) {
         node->reads = 0;
         if (node->kind == NODE_PAD)
             lower->catches_storage_error |= exception_is_named(node, "storage_error");
-        if (node->kind == NODE_FUNCTION_DECL)
-            lower->has_descriptors |= text_equals(node->name, "__builtin_init_descriptor");
     }
     const Node *root = unit_root(unit);
     for (size_t i = 0; i < root->count; i++)
@@ -237,6 +235,8 @@ static bool lower_all(Lower *lower) {
         return false;
     for (size_t i = 0; i < lower->units->count; i++)
         survey(lower, lower->units->items[i]);
+    if (lower->options.verifying)
+        closures_choose(lower);
     for (size_t i = 0; i < lower->definitions.count; i++)
         if (is_root(lower, &lower->definitions.items[i]))
             symbol_address(lower, lower->definitions.items[i].node);

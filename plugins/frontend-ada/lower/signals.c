@@ -97,13 +97,10 @@ void signal_guard_assignment(Lower *lower, const Node *assignment) {
 }
 
 static bool find_own_call(const Node *function) {
-    const Node *blocks = function->operands[1]->operands[3];
-    for (size_t i = 0; i < blocks->count; i++)
-        for (size_t j = 0; j < blocks->operands[i]->count; j++) {
-            const Node *statement = blocks->operands[i]->operands[j];
-            if (statement->kind == NODE_CALL && call_callee(statement) == function)
+    FOR_EACH_ITEM (block, function->operands[1]->operands[3])
+        FOR_EACH_ITEM (statement, *block)
+            if ((*statement)->kind == NODE_CALL && call_callee(*statement) == function)
                 return true;
-        }
     return false;
 }
 

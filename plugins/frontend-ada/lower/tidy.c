@@ -125,9 +125,6 @@ static void check_statement(const Block *blocks, Node *block, const Node *statem
         check_uses(blocks, block, target, true);
 }
 
-#define FOR_EACH_ITEM(item, list)                                                                  \
-    for (Node **item = (list)->operands; (item) < (list)->operands + (list)->count; (item)++)
-
 Block *tidy_body(Lower *lower, Node *body) {
     const Node *list = body->operands[3];
     Block *blocks = pool_alloc(&lower->pool, (size_t)body->value, sizeof(Block));

@@ -85,14 +85,14 @@ _Noreturn void system__assertions__raise_assert_failure(const char *message, con
 }
 
 /* The front end has stated the property. */
-void ada__assertions__assert__2(bool holds, const char *message, const Bounds *bounds) {
+void ada__assertions__assert__2(Boolean holds, const char *message, const Bounds *bounds) {
     if (holds)
         return;
     __gnat_model_site = -1;
     system__assertions__raise_assert_failure(message, bounds);
 }
 
-void ada__assertions__assert(bool holds) {
+void ada__assertions__assert(Boolean holds) {
     ada__assertions__assert__2(holds, "", &(Bounds){1, 0});
 }
 

@@ -6,6 +6,8 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are libgnat's
 
+typedef uint8_t Boolean;
+
 typedef struct {
     int32_t first, last;
 } Bounds;

@@ -3,9 +3,6 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are libgnat's
 
-void *malloc(size_t size);
-void free(void *memory);
-
 int gnat_exit_status;
 
 /* The binder's defaults. */
@@ -19,10 +16,7 @@ void __gnat_set_exit_status(int status) {
 }
 
 void *__gnat_malloc(size_t size) {
-    void *memory = malloc(size ? size : 1);
-    if (!memory)
-        exit(1);
-    return memory;
+    return __mtlc_allocate(size ? size : 1);
 }
 
 void __gnat_free(void *memory) {
@@ -72,7 +66,7 @@ int (*const system__soft_links__current_master)(void) = only_master;
 
 void system__standard_library__abort_undefer_direct(void) {}
 
-bool ada__exceptions__triggered_by_abort(void) {
+Boolean ada__exceptions__triggered_by_abort(void) {
     return false;
 }
 

@@ -102,7 +102,7 @@ void ada__text_io__put_line__2(const char *item, const Bounds *bounds) {
     ada__text_io__put_line(&output, item, bounds);
 }
 
-bool ada__text_io__is_open(File file) {
+Boolean ada__text_io__is_open(File file) {
     return file != NULL;
 }
 
@@ -129,12 +129,12 @@ static void put_number(int file, int number) {
     write(file, at, end - at);
 }
 
-void __gnat_model_put_char(char item) {
-    write(output.number, &item, 1);
+void __gnat_model_put_char(int item) {
+    write(output.number, &(char){(char)item}, 1);
 }
 
-void __gnat_model_put_char_stderr(char item) {
-    write(error.number, &item, 1);
+void __gnat_model_put_char_stderr(int item) {
+    write(error.number, &(char){(char)item}, 1);
 }
 
 void __gnat_model_put_int(int number) {

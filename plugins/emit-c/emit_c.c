@@ -81,8 +81,17 @@ static MtlcStatus write_trace(const MtlcHost *host, const char *path, const Tree
     return status;
 }
 
-static MtlcStatus emit_c_run(const MtlcHost *host, MtlcModule *module) {
+/* "" if there is to be no trace. */
+static const char *trace_path(const MtlcHost *host, Pool *pool) {
     const char *trace = host->option_string(host, "trace");
+    if (text_equals(trace, "true"))
+        return pool_printf(pool, "%s.trace.json", host->setting(host, MTLC_SETTING_OUTPUT));
+    return text_equals(trace, "false") ? "" : trace;
+}
+
+static MtlcStatus emit_c_run(const MtlcHost *host, MtlcModule *module) {
+    Pool pool = {0};
+    const char *trace = trace_path(host, &pool);
     Buffer text = {0};
     TreeSpans spans = {0};
     tree_print(host->module_data(module), &text, *trace ? &spans : NULL);
@@ -93,20 +102,24 @@ static MtlcStatus emit_c_run(const MtlcHost *host, MtlcModule *module) {
     }
     free(text.data);
     free(spans.items);
+    pool_destroy(&pool);
     return status;
 }
 
 static MtlcStatus emit_c_plan(const MtlcHost *host) {
     const char *trace = host->option_string(host, "trace");
-    if (words_contain("true false yes no", trace)) {
-        host->option_error(host, "trace", "give the path of the JSON file to write, not '%s'",
-                           trace);
+    const char *output = host->setting(host, MTLC_SETTING_OUTPUT);
+    if (text_equals(trace, output ? output : "true")) {
+        host->option_error(host, "trace",
+                           output ? "the trace would replace the output"
+                                  : "with no output file, give the trace's own path");
         return MTLC_FAILED;
     }
     if (!plain_plan(host) || host->settle(host, SETTING_KEEP_VARIADIC, "yes") != MTLC_OK ||
         (host->option_bool(host, "flatten") &&
          host->settle(host, SETTING_FLATTEN, "yes") != MTLC_OK) ||
-        (*trace && host->settle(host, SETTING_ORIGINS, "yes") != MTLC_OK))
+        (*trace && !text_equals(trace, "false") &&
+         host->settle(host, SETTING_ORIGINS, "yes") != MTLC_OK))
         return MTLC_FAILED;
     if (host->require(host, "structure", MTLC_EVERY_INPUT))
         return MTLC_OK;
@@ -121,8 +134,8 @@ static const MtlcOption options[] = {
      .help = "Give labels and gotos in place of loops, switches and else."},
     PLAIN_OPTION_EXTERNALIZE_STD,
     {.name = "trace",
-     .help =
-         "A JSON file to write, which maps source lines and IR instructions to lines of the C."},
+     .help = "A JSON file to write, which maps source lines and IR instructions to lines of the C. "
+             "With 'true', it is OUTPUT.trace.json."},
     {0},
 };
 

@@ -54,7 +54,7 @@ struct Op {
 
     Op *forward; /* later uses take the value from this store */
     Op *object;  /* the local or the global that this points into, if that is known */
-    uint32_t number, loads, stores;
+    uint32_t number, loads, stores, early_stores;
     size_t last_use; /* of a phi: the index of the last node that reads it */
     bool escapes;
     Effects effects;

@@ -228,8 +228,8 @@ TreeExpr *build_call(Body *b, Op *op) {
     TreeExpr *callee = op->operands[op->count - 1]->expr;
     const TreeType *wanted = callee->type->target;
     if (wanted->kind != TREE_FUNCTION)
-        wanted = lookup(&u->signatures, LLVMGetCalledFunctionType(op->ir));
-    if (!function && !u->is_strict)
+        wanted = lookup(&u->pointed_to, LLVMGetCalledFunctionType(op->ir));
+    if (!u->is_strict)
         wanted = NULL;
     Signature signature =
         signature_of(u, function && passes_alike(op, function) ? function : op->ir, wanted);

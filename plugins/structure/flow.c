@@ -294,9 +294,9 @@ static size_t find_loop_end(const Flow *f, Run run, const Node *header, size_t *
     return end;
 }
 
-static bool is_convention(const TreeExpr *expr) {
+static bool is_remark(const TreeExpr *expr) {
     return expr->op == TREE_CALL && tree_callee(expr) &&
-           text_starts_with(tree_callee(expr)->name, "__mtlc_");
+           tree_is_remark(tree_callee(expr)->link_name);
 }
 
 /* The first of the latch's statements that make a for's third part, or NULL. */
@@ -310,7 +310,7 @@ static const TreeStmt *find_step(const Flow *f, const Node *header, const Node *
                    : NULL;
     for (const TreeStmt *statement = latch->statements.first; statement;
          statement = statement->next)
-        if (statement->kind != TREE_EVALUATE || is_convention(statement->value))
+        if (statement->kind != TREE_EVALUATE || is_remark(statement->value))
             return NULL;
     return latch->statements.first;
 }

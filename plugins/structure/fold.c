@@ -12,14 +12,10 @@ static bool conflict(Effects a, Effects b) {
     return (a.writes & (b.reads | b.writes)) || (a.reads & b.writes);
 }
 
-static const char *callee_name(const Op *call) {
-    return ir_name(call->operands[call->count - 1]->ir);
-}
-
 /* Whether it only makes sense as a statement. */
 static bool is_loner(const Op *op) {
     return op->kind == OP_DECLARE || op->opcode == LLVMAlloca || op->opcode == LLVMAtomicCmpXchg ||
-           (op->opcode == LLVMCall && text_starts_with(callee_name(op), "__mtlc_"));
+           (op->opcode == LLVMCall && tree_is_remark(ir_name(op->operands[op->count - 1]->ir)));
 }
 
 static bool must_run_once(const Op *op) {

@@ -133,9 +133,9 @@ static void type_function(Unit *u, LLVMValueRef function, TreeSymbol *symbol) {
                         ? LLVMGetAlignment(function)
                         : 0;
 
-    const TreeType *rival = lookup(&u->signatures, LLVMGlobalGetValueType(function));
+    const TreeType *rival = lookup(&u->pointed_to, LLVMGlobalGetValueType(function));
     if (is_pointed_to && u->is_strict)
-        remember(&u->signatures, LLVMGlobalGetValueType(function),
+        remember(&u->pointed_to, LLVMGlobalGetValueType(function),
                  !rival || rival == symbol->type ? symbol->type : u->bool_type);
 }
 

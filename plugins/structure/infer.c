@@ -184,8 +184,10 @@ const TreeType *guess_slot_type(Unit *u, LLVMValueRef address, LLVMTypeRef type)
 
 const TreeType *guess_field_type(Unit *u, LLVMTypeRef structure, unsigned index) {
     LLVMTypeRef type = element_type(structure, index);
-    const FieldUses *uses =
-        is_guessable(type) ? lookup(&u->field_uses, field_key(structure, index)) : NULL;
+    /* Nameless structs of one shape are one type, whatever they stand for. */
+    const FieldUses *uses = is_guessable(type) && !LLVMIsLiteralStruct(structure)
+                                ? lookup(&u->field_uses, field_key(structure, index))
+                                : NULL;
     Guess best = {0};
     for (int i = 0; uses && i < uses->count; i++)
         consider(&best, guess_slot(u, uses->addresses[i], type, 0));

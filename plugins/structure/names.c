@@ -37,7 +37,11 @@ const char *identifier(Unit *u, const char *text, const char *fallback) {
             needs_gap = name.size && name.data[name.size - 1] != '_';
             continue;
         }
-        buffer_printf(&name, "%s%c", !name.size && isdigit(*c) ? "v" : needs_gap ? "_" : "", *c);
+        buffer_printf(&name, "%s%c",
+                      !name.size && isdigit(*c) ? "v"
+                      : needs_gap && *c != '_'  ? "_"
+                                                : "",
+                      *c);
         needs_gap = false;
     }
     if (name.size && is_reserved(u, name.data))

@@ -217,7 +217,7 @@ static bool is_entered_after(const Placer *p, const Statement *statement) {
 }
 
 static void place_local(Placer *p, TreeSymbol *symbol, Statement *top) {
-    const Local *local = local_of(p, symbol);
+    Local *local = local_of(p, symbol);
     Statement *first = local->first, *anchor = first;
     TreeExpr *value = assigned_value(&first->tree, symbol),
              *room = value ? tree_without_casts(value) : NULL;
@@ -233,6 +233,7 @@ static void place_local(Placer *p, TreeSymbol *symbol, Statement *top) {
     else if (escapes && map_get(&p->blocks, block) != MAP_ABSENT &&
              map_get(&p->blocks, block) > last)
         last = map_get(&p->blocks, block);
+    local->last = last;
     while (anchor->list->end < last || anchor->list->holds_cases)
         anchor = anchor->list->owner;
 
@@ -276,7 +277,6 @@ static bool starts_loop(Placer *p, const TreeStmt *statement, const TreeStmt *lo
                      ? statement->value->operands[0]->symbol
                      : NULL;
     else if (statement->kind != TREE_DECLARE || !statement->value ||
-             local_of(p, symbol)->is_addressed ||
              local_of(p, symbol)->last > ((const Statement *)loop)->end ||
              statement->value->op == TREE_LIST ||
              tree_without_casts(statement->value)->op == TREE_ALLOCA)

@@ -80,11 +80,6 @@ static bool is_by_reference(Unit *u, const TreeType *record) {
     return ((const Record *)lookup(&u->records, record))->by_reference;
 }
 
-static bool is_value_record(Unit *u, const TreeType *type) {
-    const Record *record = lookup(&u->records, type);
-    return record && record->is_value;
-}
-
 /* What the IR alone says of the result (index 0) or of an argument. */
 static const TreeType *plain_type(Unit *u, LLVMValueRef site, unsigned index, LLVMTypeRef type,
                                   bool guess) {
@@ -144,7 +139,7 @@ static const TreeType *match_result(Unit *u, Matching *m, const TreeType *wanted
     }
     if (memory && is_record)
         add_parameter(m, pointer_to(u, wanted, 0), 1);
-    else if (memory)
+    else if (memory && wanted->kind != TREE_VOID)
         add_plain_parameter(u, m, false);
 
     LLVMTypeRef pieces[2] = {m->result};
@@ -161,17 +156,14 @@ static const TreeType *match_result(Unit *u, Matching *m, const TreeType *wanted
 static bool match_parameter(Unit *u, Matching *m, const TreeType *wanted) {
     unsigned next = m->signature.count, count;
     bool is_empty = tree_is_record(complete(u, wanted)) && !wanted->is_opaque &&
-                    wanted->size <= 1 && !is_value_record(u, wanted) &&
+                    wanted->size <= 1 &&
                     (!wanted->field_count || text_equals(wanted->fields->name, "padding"));
     if (is_empty && !is_by_reference(u, wanted))
         return true;
     if (next == m->count)
         return false;
     LLVMTypeRef memory = argument_memory(m->site, next, "byval");
-    if (is_value_record(u, wanted) &&
-        wanted == plain_type(u, m->site, next + 1, m->arguments[next], false)) {
-        add_parameter(m, wanted, 1);
-    } else if (!tree_is_record(wanted)) {
+    if (!tree_is_record(wanted)) {
         if (!memory && scalar_fits(u, wanted, m->arguments[next]))
             add_parameter(m, wanted, 1);
         else
@@ -206,6 +198,9 @@ static const TreeType *match(Unit *u, Matching *m, const TreeType *wanted, bool 
 }
 
 Signature signature_of(Unit *u, LLVMValueRef site, const TreeType *wanted) {
+    const Signature *known = lookup(&u->signatures, site);
+    if (known)
+        return *known;
     LLVMTypeRef ir = site_type(site);
     Matching m = {.site = site, .count = LLVMCountParamTypes(ir), .result = LLVMGetReturnType(ir)};
     m.arguments = mem_alloc(m.count, sizeof(LLVMTypeRef));
@@ -228,5 +223,10 @@ Signature signature_of(Unit *u, LLVMValueRef site, const TreeType *wanted) {
     m.signature.type = tree_type(u->program, shape);
     free(m.fields.items);
     free(m.arguments);
+    if (LLVMIsAFunction(site)) {
+        Signature *kept = pool_alloc(&u->pool, 1, sizeof *kept);
+        *kept = m.signature;
+        remember(&u->signatures, site, kept);
+    }
     return m.signature;
 }

@@ -2,6 +2,9 @@
 #include "body.h"
 #include "target.h"
 
+/* The sizes of types and the calling convention are this one's. */
+#define TARGET "x86_64-pc-linux-gnu"
+
 TreeLocation location_in(Unit *u, LLVMMetadataRef scope, unsigned line, unsigned column) {
     LLVMMetadataRef file = scope && line ? LLVMDIScopeGetFile(scope) : NULL;
     if (!file)
@@ -108,12 +111,12 @@ static void unit_begin(Unit *u) {
 }
 
 static void unit_end(Unit *u) {
-    Map *maps[] = {&u->memory_types,  &u->value_types, &u->debug_types,  &u->records,
-                   &u->typedef_names, &u->definitions, &u->packed_stems, &u->field_uses,
-                   &u->guesses,       &u->reserved,    &u->global_names, &u->record_names,
-                   &u->library,       &u->symbols,     &u->signatures,   &u->effects,
-                   &u->variables,     &u->files,       &u->origins,      &u->references,
-                   &u->constant_names};
+    Map *maps[] = {&u->memory_types,   &u->value_types, &u->debug_types,  &u->records,
+                   &u->typedef_names,  &u->definitions, &u->packed_stems, &u->field_uses,
+                   &u->guesses,        &u->reserved,    &u->global_names, &u->record_names,
+                   &u->library,        &u->symbols,     &u->signatures,   &u->effects,
+                   &u->variables,      &u->files,       &u->origins,      &u->references,
+                   &u->constant_names, &u->pointed_to};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         free(maps[i]->slots);
     free(u->unfinished.items);
@@ -124,12 +127,7 @@ static MtlcStatus structure_run(const MtlcHost *host, MtlcModule *module) {
     LLVMModuleRef ir = host->module_data(module);
     if (!target_adopt(host, ir))
         return MTLC_FAILED;
-    const char *triple = LLVMGetTarget(ir);
-    if (!target_has_architecture(triple, "x86_64") || target_is_windows(triple) ||
-        LLVMPointerSize(LLVMGetModuleDataLayout(ir)) != 8) {
-        host->error(host, "the C is for x86-64 Linux, but the module is for %s", triple);
-        return MTLC_FAILED;
-    }
+
     Unit unit = {.host = host,
                  .ir = ir,
                  .layout = LLVMGetModuleDataLayout(ir),
@@ -151,6 +149,12 @@ static MtlcStatus structure_run(const MtlcHost *host, MtlcModule *module) {
     return MTLC_OK;
 }
 
+static MtlcStatus structure_plan(const MtlcHost *host) {
+    const char *named = host->setting(host, MTLC_SETTING_TARGET);
+    return host->settle(host, MTLC_SETTING_TARGET,
+                        named && target_matches(named, TARGET) ? named : TARGET);
+}
+
 const MtlcStage mtlc_stage_entry = {
     LLVM_PLUGIN(MtlcStage),
     .name = "structure",
@@ -158,5 +162,6 @@ const MtlcStage mtlc_stage_entry = {
     .form_in = "llvm",
     .form_out = "tree",
     .pure = true,
+    .plan = structure_plan,
     .run = structure_run,
 };

@@ -109,14 +109,23 @@ static void fill_returns(Unit *u, TreeStmt *list, const TreeType *result) {
     }
 }
 
+static void drop_last_return(TreeStmt **list) {
+    while (*list && (*list)->next)
+        list = &(*list)->next;
+    TreeStmt *last = *list;
+    if (last && last->kind == TREE_RETURN && !last->value)
+        *list = NULL;
+    for (int i = 0; last && last->kind == TREE_IF && i < 2; i++) {
+        TreeStmt **arm = i ? &last->other : &last->body;
+        if (*arm && (i || (*arm)->next || (*arm)->kind == TREE_IF))
+            drop_last_return(arm);
+    }
+}
+
 TreeStmt *tidy_flow(Body *b, TreeStmt *body) {
     name_labels(b, body);
     body = tidy_list(b, body);
-    TreeStmt **last = &body;
-    while (*last && (*last)->next)
-        last = &(*last)->next;
-    if (*last && (*last)->kind == TREE_RETURN && !(*last)->value)
-        *last = NULL;
+    drop_last_return(&body);
     if (b->symbol->type->target->kind != TREE_VOID)
         fill_returns(b->unit, body, b->symbol->type->target);
     return body;

@@ -276,6 +276,10 @@ static const TreeType *translate_type(Unit *u, LLVMTypeRef type) {
         return tree_array(u->program, memory_type(u, LLVMGetElementType(type)),
                           size_of(u, type) / size_of(u, LLVMGetElementType(type)));
     case LLVMStructTypeKind: {
+        /* A vtable is an array in a struct by itself. */
+        if (LLVMIsLiteralStruct(type) && element_count(type) == 1 &&
+            LLVMGetTypeKind(element_type(type, 0)) == LLVMArrayTypeKind)
+            return target_type(u, element_type(type, 0));
         const TreeType *known = debug_record_named(u, stem_of(u, type), size_of(u, type));
         return known ? known : record_from_ir(u, type, false)->type;
     }

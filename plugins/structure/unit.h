@@ -59,7 +59,8 @@ typedef struct {
 
     Map reserved, global_names, record_names, constant_names, library;
     Map symbols;    /* by global */
-    Map signatures; /* of the functions whose address is taken, by LLVM's type */
+    Map signatures; /* by function */
+    Map pointed_to; /* the type of the functions whose address is taken, by LLVM's type */
     Map effects;    /* by function */
     Map variables;  /* DebugEntity, by the alloca or value */
     Map files, origins;
@@ -180,7 +181,8 @@ typedef struct {
     bool result_in_memory; /* the first argument points to it */
 } Signature;
 /* `site` is a function or a call. The result is as near to `wanted`, which may be NULL, as the way
- * that `site` passes its arguments allows. Where it does not fit at all, a body gives guesses. */
+ * that `site` passes its arguments allows. Where it does not fit at all, a body gives guesses. A
+ * function keeps its first signature. */
 Signature signature_of(Unit *u, LLVMValueRef site, const TreeType *wanted);
 /* The type that an argument points to if it has the attribute, such as "byval". */
 LLVMTypeRef argument_memory(LLVMValueRef site, unsigned index, const char *attribute);

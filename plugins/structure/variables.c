@@ -198,7 +198,7 @@ static bool adopt_home(Body *b, TreeSymbol *parameter, Passing passing, const Ma
             return false;
         home = stores[i]->operands[1]->object;
     }
-    if (!home || home->seen != passing.count)
+    if (!home || home->early_stores != passing.count)
         return false;
     const TreeSymbol *local = home->symbol;
     bool is_same =
@@ -215,21 +215,20 @@ static bool adopt_home(Body *b, TreeSymbol *parameter, Passing passing, const Ma
     for (unsigned i = 0; i < passing.count; i++)
         ops_remove(&b->entry->ops, stores[i]);
     home->stores -= passing.count;
+    home->early_stores = 0;
     return true;
 }
 
-/* The stores of arguments that come before anything else touches memory. Each local's `seen` counts
- * those that are to it. */
+/* The stores that come before anything else touches memory, which are those of the arguments. */
 static Map find_prologue(Body *b) {
     Map stores = {0};
     FOR_EACH_OP(op, b->entry->ops) {
-        if (is_simple_access(op, LLVMStore) ||
-            (op->opcode == LLVMStore && LLVMGetVolatile(op->ir))) {
+        if (op->opcode == LLVMStore) {
             if (!op->operands[1]->object)
                 break;
             if (!op->uses)
                 remember(&stores, op->ir, op);
-            op->operands[1]->object->seen++;
+            op->operands[1]->object->early_stores++;
         } else if (op->kind != OP_DECLARE && op->opcode != LLVMGetElementPtr &&
                    op->opcode != LLVMZExt) {
             break;
@@ -311,6 +310,7 @@ static void return_directly(Body *b, Node *end) {
         node->exit_kind = EXIT_RETURN;
         node->edge_count = 0;
         slot->stores--;
+        slot->early_stores = 0;
         end->entries--;
     }
     /* What is left falls off the function's end, which in main means 0. */
@@ -380,7 +380,8 @@ static bool is_free(const Op *op) {
     if (is_simple_access(op, LLVMLoad)) {
         const Op *slot = op->operands[0];
         return slot->object == slot && slot->kind == OP_VARIABLE && !slot->escapes &&
-               !slot->stores && slot->symbol->storage == TREE_PARAMETER;
+               slot->stores == slot->early_stores &&
+               (slot->stores || slot->symbol->storage == TREE_PARAMETER);
     }
     bool all = op->opcode == LLVMGetElementPtr && op->operands[0]->is_free &&
                op->operands[0]->height < DEEPEST_FREE_ADDRESS;

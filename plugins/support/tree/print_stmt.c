@@ -43,22 +43,19 @@ void put_variable(Printer *p, const TreeSymbol *variable) {
 
 /* ---- Calls that speak to the verifier ------------------------------------------------------- */
 
-static bool is_convention(const TreeSymbol *function) {
-    return !function->is_defined && text_starts_with(function->link_name, "__mtlc_") &&
-           words_contain("assert check approximation", function->link_name + strlen("__mtlc_"));
-}
-
 static const char *text_argument(const TreeExpr *call, uint32_t index) {
     const char *text = index < call->count ? tree_string(call->operands[index]) : NULL;
     return text ? text : "";
 }
 
-static void put_convention(Printer *p, const TreeExpr *call) {
+static void put_remark(Printer *p, const TreeStmt *statement) {
+    const TreeExpr *call = statement->value;
     const char *name = tree_callee(call)->link_name;
     if (text_equals(name, "__mtlc_approximation")) {
         put_comment(p, pool_printf(&p->pool, "Approximation (%s): %s", text_argument(call, 1),
                                    text_argument(call, 2)));
-        put(p, ";");
+        /* A label may stand before it, and needs a statement. */
+        put(p, statement->next && statement->next->kind != TREE_DECLARE ? "" : ";");
         return;
     }
     bool is_check = text_equals(name, "__mtlc_check");
@@ -205,8 +202,8 @@ static void put_case(Printer *p, const TreeStmt *arm, NumberStyle style) {
 static void put_statement(Printer *p, const TreeStmt *statement, NumberStyle case_style) {
     switch (statement->kind) {
     case TREE_EVALUATE:
-        if (called_by(statement) && is_convention(called_by(statement))) {
-            put_convention(p, statement->value);
+        if (called_by(statement) && tree_is_remark(called_by(statement)->link_name)) {
+            put_remark(p, statement);
         } else {
             put_effect(p, statement->value);
             put(p, ";");

@@ -162,6 +162,11 @@ const TreeSymbol *tree_callee(const TreeExpr *call) {
     return callee->type->kind == TREE_FUNCTION ? callee->symbol : NULL;
 }
 
+bool tree_is_remark(const char *link_name) {
+    return text_starts_with(link_name, "__mtlc_") &&
+           words_contain("assert check approximation", link_name + strlen("__mtlc_"));
+}
+
 const char *tree_string(const TreeExpr *pointer) {
     while (pointer->op == TREE_CAST || pointer->op == TREE_ADDRESS ||
            (pointer->op == TREE_INDEX && pointer->operands[1]->op == TREE_NUMBER &&

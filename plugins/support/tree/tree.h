@@ -296,6 +296,9 @@ bool tree_equal(const TreeExpr *a, const TreeExpr *b);
 bool tree_has_effects(const TreeExpr *expr);
 /* The function that a CALL names, or NULL if it goes through a pointer. */
 const TreeSymbol *tree_callee(const TreeExpr *call);
+/* Whether a function is one of plain.h's properties or its mark of an approximation, which are
+ * called only as statements. */
+bool tree_is_remark(const char *link_name);
 /* The text that a pointer to the start of a STRING points to, through any casts; or NULL. */
 const char *tree_string(const TreeExpr *pointer);
 

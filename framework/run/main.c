@@ -6,7 +6,8 @@
 static bool write_trace(const Command *command, const Run *run) {
     Buffer json = {0};
     timing_render_trace(&json, run);
-    bool ok = output_replace(command->trace, (MtlcBytes){json.data, json.size}, false);
+    bool ok = output_check_path(run, command->trace) &&
+              output_replace(command->trace, (MtlcBytes){json.data, json.size}, false);
     free(json.data);
     return ok;
 }

@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
-#define BINDER_SOURCE "b~main.adb"
+/* No unit has two underscores in its name. */
+#define BINDER_SOURCE "b__main.adb"
 
 /* The first input that is a subprogram without parameters, and that no other unit uses. */
 static const Job *find_main(const Build *build) {

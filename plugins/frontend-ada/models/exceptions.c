@@ -149,8 +149,8 @@ _Noreturn void __mtlc_uncaught(void *exception) {
                  "unhandled exception from GNAT's run time");
     __gnat_model_close_files();
     String text = information(raised);
-    write(2, "\n", 1);
-    write(2, text.characters, string_length(text.bounds));
+    put_bytes(2, "\n", 1);
+    put_bytes(2, text.characters, string_length(text.bounds));
     exit(1);
 }
 

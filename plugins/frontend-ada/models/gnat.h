@@ -39,6 +39,12 @@ void __gnat_model_unhandled(int site);
 // NOLINTEND(bugprone-reserved-identifier)
 
 _Noreturn void exit(int status);
-long write(int file, const void *bytes, size_t count);
+
+/* `file` is 1 or 2. */
+static inline void put_bytes(int file, const void *bytes, size_t count) {
+    extern struct _IO_FILE *stdout, *stderr; // NOLINT(bugprone-reserved-identifier)
+    size_t fwrite(const void *bytes, size_t size, size_t count, struct _IO_FILE *file);
+    fwrite(bytes, 1, count, file == 1 ? stdout : stderr);
+}
 
 #endif

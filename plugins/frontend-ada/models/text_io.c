@@ -11,7 +11,7 @@ typedef struct Stream {
 static struct Stream output = {.number = 1}, error = {.number = 2};
 
 static void end_line(File file) {
-    write(file->number, "\n", 1);
+    put_bytes(file->number, "\n", 1);
     file->line_is_open = false;
 }
 
@@ -41,7 +41,7 @@ File ada__text_io__current_error(void) {
 File ada__text_io__current_out = &output;
 
 void ada__text_io__put(File file, char item) {
-    write(file->number, &item, 1);
+    put_bytes(file->number, &item, 1);
     file->line_is_open = true;
 }
 
@@ -50,7 +50,7 @@ void ada__text_io__put__2(char item) {
 }
 
 void ada__text_io__put__3(File file, const char *item, const Bounds *bounds) {
-    write(file->number, item, string_length(bounds));
+    put_bytes(file->number, item, string_length(bounds));
     file->line_is_open |= string_length(bounds) > 0;
 }
 
@@ -126,15 +126,15 @@ static void put_number(int file, int number) {
         *--at = (char)('0' + (rest < 0 ? -(rest % 10) : rest % 10));
     if (number < 0)
         *--at = '-';
-    write(file, at, end - at);
+    put_bytes(file, at, end - at);
 }
 
 void __gnat_model_put_char(int item) {
-    write(output.number, &(char){(char)item}, 1);
+    put_bytes(output.number, &(char){(char)item}, 1);
 }
 
 void __gnat_model_put_char_stderr(int item) {
-    write(error.number, &(char){(char)item}, 1);
+    put_bytes(error.number, &(char){(char)item}, 1);
 }
 
 void __gnat_model_put_int(int number) {

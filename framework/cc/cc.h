@@ -79,6 +79,8 @@ bool arguments_instrument(const Cc *cc);
 void arguments_add_words(const Cc *cc, const Argument *argument, Strings *words);
 
 bool jobs_plan(Cc *cc);
+/* Refuses a job that would write over a file of the command line or of the pipeline. */
+bool jobs_check_outputs(Cc *cc);
 /* The word after `flag` in the job's command, or NULL. */
 const char *job_value(const Job *job, const char *flag);
 void job_print(const Job *job);

@@ -2,6 +2,7 @@
 #ifndef MTLC_CC_CLANG_SHIM_H
 #define MTLC_CC_CLANG_SHIM_H
 
+#include <mtlc/stage.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -25,10 +26,10 @@ typedef struct {
 void shim_each_argument(const char *const *words, size_t count,
                         void (*visit)(void *context, const ShimArgument *argument), void *context);
 
-/* Does what `clang -cc1` would with these words. */
-bool shim_run_compiler(const char *const *words, size_t count);
-/* Writes out what the driver has printed. */
-void shim_flush(void);
+/* Does what `clang -cc1` would with these words, telling the host of the files that it reads. */
+bool shim_run_compiler(const MtlcHost *host, const char *const *words, size_t count);
+/* Writes out what the driver has printed. False with errno set. */
+bool shim_flush(void);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -47,6 +48,11 @@ static void on_diagnostics(void *context, const char *text) {
     cc->recall = NULL;
 }
 
+static bool flush(const Cc *cc) {
+    return cc->tools.shim_flush() ||
+           diag_error(NOWHERE, "cannot write to standard output: %s", strerror(errno));
+}
+
 /* The driver names its temporary files by TMPDIR, and ours go however the process ends. */
 static bool ask_driver(Cc *cc, const Strings *words) {
     const char *before = getenv("TMPDIR");
@@ -56,7 +62,7 @@ static bool ask_driver(Cc *cc, const Strings *words) {
         setenv("TMPDIR", scratch, true);
     bool ok = cc->tools.shim_driver_plan(NULL, words->items, words->count, true, on_word,
                                          on_diagnostics, cc);
-    cc->tools.shim_flush();
+    ok &= flush(cc);
     if (before)
         setenv("TMPDIR", before, true);
     else
@@ -155,6 +161,26 @@ bool jobs_plan(Cc *cc) {
     return ok;
 }
 
+bool jobs_check_outputs(Cc *cc) {
+    static const char *const flags[] = {"-o", "-dependency-file", "-serialize-diagnostic-file"};
+    Reads *reads = cc->survey->reads;
+    reads_clear(reads);
+    for (char **word = cc->argv + 1; *word; word++)
+        if (**word == '@')
+            reads_add(reads, *word + 1);
+    for (size_t i = 0; i < cc->arguments.count; i++)
+        if (cc->arguments.items[i].role == ROLE_FILE)
+            reads_add(reads, cc->arguments.items[i].value);
+    for (size_t i = 0; i < cc->jobs.count; i++) {
+        for (size_t j = 0; j < COUNT_OF(flags); j++) {
+            const char *path = job_value(&cc->jobs.items[i], flags[j]);
+            if (path && file_is_regular(path) && !output_check_path(cc->survey, path))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* As clang prints it, since CMake and libtool read the linker's folders and libraries from this. */
 void job_print(const Job *job) {
     Buffer line = {0};
@@ -180,12 +206,20 @@ const char *scratch_create(Cc *cc, const char *name, MtlcBytes bytes) {
     return NULL;
 }
 
+static bool read_standard_input(Buffer *bytes) {
+    return buffer_read_fd(bytes, STDIN_FILENO, INPUT_MAX_BYTES) ||
+           diag_error(NOWHERE, "cannot read standard input: %s",
+                      buffer_read_error(bytes, INPUT_MAX_BYTES));
+}
+
 const char *job_input_file(Cc *cc, const Job *job) {
     if (!text_equals(job->input, "-"))
         return job->input;
     Buffer read = {0}, text = {0};
-    bool ok = buffer_read_fd(&read, STDIN_FILENO, SIZE_MAX) ||
-              diag_error(NOWHERE, "cannot read standard input: %s", strerror(errno));
+    if (!read_standard_input(&read)) {
+        free(read.data);
+        return NULL;
+    }
     const char *language = job_value(job, "-x"), *start = buffer_text(&read);
     bool is_ir = text_equals(language, "ir");
     if (language && !is_ir && text_after_mark(start)) {
@@ -194,12 +228,20 @@ const char *job_input_file(Cc *cc, const Job *job) {
                                                                     : "#line 1 \"<stdin>\"\n");
     }
     buffer_add(&text, start, read.size - (size_t)(start - buffer_text(&read)));
-    const char *path = ok ? scratch_create(cc, is_ir ? "stdin.ll" : "stdin",
-                                           (MtlcBytes){buffer_text(&text), text.size})
-                          : NULL;
+    const char *path = scratch_create(cc, is_ir ? "stdin.ll" : "stdin",
+                                      (MtlcBytes){buffer_text(&text), text.size});
     free(read.data);
     free(text.data);
     return path;
+}
+
+/* The survey's run learns which files clang reads. */
+static bool run_compiler(const Cc *cc, const char *const *words, size_t count) {
+    Call call = {.kind = CALL_FORM, .run = cc->survey, .step = cc->survey->steps.items[0]};
+    call_begin(&call);
+    bool ok = cc->tools.shim_run_compiler(&call.host, words, count);
+    call_end(&call);
+    return ok;
 }
 
 /* Compiles to a new bitcode file. Later words win over earlier ones, but for the input. */
@@ -220,7 +262,7 @@ static const char *compile_round(Cc *cc, const Job *job, const char *bitcode, St
     for (size_t i = 0; i < changes.count; i++)
         VEC_PUSH(words, changes.items[i]);
     VEC_PUSH(words, bitcode ? bitcode : job->input);
-    bool ok = output && cc->tools.shim_run_compiler(words.items, words.count);
+    bool ok = output && run_compiler(cc, words.items, words.count);
     free(words.items);
     return ok ? output : NULL;
 }
@@ -238,40 +280,72 @@ const char *job_instrument(Cc *cc, const Job *job, const Strings *extra) {
                  : NULL;
 }
 
-bool job_run(Cc *cc, Job *job) {
-    const char **words = job->words.items;
-    if (text_equals(words[1], "-cc1")) {
-        /* Clang takes a closed pipe for a fatal error, unless the signal ends it first. */
-        signal(SIGPIPE, SIG_DFL);
-        bool ok = cc->tools.shim_run_compiler(words + 2, job->words.count - 2);
-        cc->tools.shim_flush();
-        signal(SIGPIPE, SIG_IGN);
-        return ok;
-    }
-    words[job->words.count - 1] = job_input_file(cc, job);
-    if (!words[job->words.count - 1])
-        return false;
-    /* All that a child prints is taken for diagnostics, so its result needs a file. */
-    const char *result = NULL;
-    for (size_t i = 1; i < job->words.count && text_equals(job->output, "-") && !result; i++)
-        if (words[i] == job->output &&
-            !(words[i] = result = scratch_create(cc, "out", (MtlcBytes){"", 0})))
-            return false;
+/* Clang would read a pipe that never ends until memory ran out. */
+static bool bound_standard_input(Cc *cc) {
+    Buffer bytes = {0};
+    const char *copy = read_standard_input(&bytes)
+                           ? scratch_create(cc, "stdin", (MtlcBytes){bytes.data, bytes.size})
+                           : NULL;
+    free(bytes.data);
+    return copy && freopen(copy, "r", stdin);
+}
 
-    Buffer printed = {0}, bytes = {0};
+static bool run_in_process(Cc *cc, const Job *job) {
+    if (text_equals(job->input, "-") && !bound_standard_input(cc))
+        return false;
+    /* Clang takes a closed pipe for a fatal error, unless the signal ends it first. */
+    signal(SIGPIPE, SIG_DFL);
+    bool ok = run_compiler(cc, job->words.items + 2, job->words.count - 2);
+    ok &= flush(cc);
+    signal(SIGPIPE, SIG_IGN);
+    return ok;
+}
+
+static bool run_as_child(Cc *cc, Job *job) {
+    const char **words = job->words.items;
+    if (text_equals(words[job->words.count - 1], "-") &&
+        !(words[job->words.count - 1] = job_input_file(cc, job)))
+        return false;
+    Buffer printed = {0};
     double cpu = 0;
     int status = cleanup_run_child(words, &printed, &cpu);
     if (status < 0)
         diag_error(NOWHERE, "cannot run '%s': %s", words[0], strerror(errno));
+    bool ok = status == 0;
     if (is_question(cc, job))
-        output_to_stdout((MtlcBytes){buffer_text(&printed), printed.size});
+        ok &= output_to_stdout((MtlcBytes){buffer_text(&printed), printed.size});
     else
         on_diagnostics(cc, buffer_text(&printed));
     if (status > 0 && WIFSIGNALED(status))
         diag_error(NOWHERE, "'%s' was killed (%s)", words[0], strsignal(WTERMSIG(status)));
-    bool ok = status == 0 && (!result || (buffer_read_file(&bytes, result, SIZE_MAX) &&
-                                          output_to_stdout((MtlcBytes){bytes.data, bytes.size})));
     free(printed.data);
+    return ok;
+}
+
+static bool deliver(const Cc *cc, const char *result, const char *path) {
+    Buffer bytes = {0};
+    bool ok = (buffer_read_file(&bytes, result, SIZE_MAX) ||
+               diag_error(NOWHERE, "cannot read '%s': %s", result, strerror(errno))) &&
+              (!file_is_regular(path) || output_check_path(cc->survey, path)) &&
+              output_replace(path, (MtlcBytes){bytes.data, bytes.size}, access(result, X_OK) == 0);
     free(bytes.data);
+    return ok;
+}
+
+/* The tool writes scratch files, so that its outputs are replaced as a pipeline's are. Only clang
+ * in this process has standard output, since all that a child prints is taken for diagnostics. */
+bool job_run(Cc *cc, Job *job) {
+    const char **words = job->words.items;
+    bool in_process = text_equals(words[1], "-cc1");
+    const char *const paths[] = {job->output, job_value(job, "-dependency-file")};
+    const char *results[COUNT_OF(paths)] = {0};
+    for (size_t i = 0; i < COUNT_OF(paths) && !is_question(cc, job); i++)
+        for (size_t j = 1; j < job->words.count; j++)
+            if (words[j] == paths[i] && !(in_process && text_equals(paths[i], "-")) &&
+                !(words[j] = results[i] = scratch_create(cc, "out", (MtlcBytes){"", 0})))
+                return false;
+    bool ok = in_process ? run_in_process(cc, job) : run_as_child(cc, job);
+    for (size_t i = 0; ok && i < COUNT_OF(paths); i++)
+        ok = !results[i] || deliver(cc, results[i], paths[i]);
     return ok;
 }

@@ -45,6 +45,8 @@ static ExitCode compile(Cc *cc) {
     arguments_parse(cc);
     if (!jobs_plan(cc))
         return EXIT_FAILED;
+    if (!jobs_check_outputs(cc))
+        return EXIT_USAGE;
     /* After clang's own text, in whose first line build systems look for the compiler's kind. */
     if (arguments_find(cc, "--version"))
         printf("mtlc %s, with the pipeline %s\n", MTLC_VERSION, cc->common.pipeline);

@@ -3,6 +3,7 @@
 #include "cache/shortcut.h"
 #include "validate.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -68,6 +69,10 @@ ExitCode process_replay(Run *run, bool checked) {
 
 int process_end(int code) {
     signals_expect_exit();
+    if (fflush(stdout) != 0 && code == EXIT_DONE) {
+        diag_error(NOWHERE, "cannot write to standard output: %s", strerror(errno));
+        code = EXIT_FAILED;
+    }
 #ifndef MTLC_SANITIZE
     /* LLVM's destructors take a tenth of a small compilation. A third party's may have work to do.
      */

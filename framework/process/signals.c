@@ -8,6 +8,7 @@
 #include "process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -177,8 +178,17 @@ static void handle(int number, void (*handler)(int)) {
         sigaction(number, &action, NULL);
 }
 
+/* A file that was opened in a closed stream's place would get what is written to that stream. Its
+ * stand-in is open the other way round, so that using it still fails. */
+static void hold_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) < 0)
+            return;
+}
+
 void signals_install(Run *run, char **argv) {
     static void *main_stack;
+    hold_closed_streams();
     own_argv = argv;
     on_terminal = diag_is_terminal();
     prepare_replay(run);

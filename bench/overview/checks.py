@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -48,6 +49,15 @@ def quotes_source(bench: Bench, made: Made, report: Path) -> bool:
         for each in function["statements"]
     ]
     return bool(found) and all(line.startswith(word) for line, word in found)
+
+
+def has_bodies(bench: Bench, made: Made, table: Path) -> bool:
+    """A verifier prints nothing, so it is only asked to load the table, if it is installed."""
+    if shutil.which("cbmc"):
+        bench.once(Command(["cbmc", "--list-goto-functions", table]))
+    symbols = json.loads(table.read_text())["symbolTable"]
+    names = re.findall(r"^int (main|use_\w+)\(", made.sources[0].read_text(), re.MULTILINE)
+    return all(symbols[name]["value"]["id"] == "code" for name in names)
 
 
 def has_variants(count: int) -> Check:

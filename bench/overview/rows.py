@@ -56,6 +56,8 @@ MINGW = {
     **clang("-O2 --target=x86_64-w64-mingw32 -fuse-ld=lld -static"),
     "gcc -O2": tool("x86_64-w64-mingw32-gcc -O2 -static IN -o OUT"),
 }
+FRAMA_C = {"frama-c -print": tool("frama-c -print -ocode OUT IN")}
+CBMC = {"cbmc's front end": tool("cbmc --list-goto-functions IN")}
 Z3 = {"z3, on SMT-LIB": tool("z3 TWIN")}
 
 COMPILERS = [
@@ -141,6 +143,18 @@ TOOLS = [
         clang("-O2 -Xclang -disable-llvm-passes -S -emit-llvm"),
         checks.prints_after("clang-22"),
         ".ll",
+    ),
+    Row("to-c", "C", REAL_C, RUN_AND_API, FRAMA_C, LINKED, ".c", peers_differ=True),
+    Row("to-c", "C++", inputs.functions(dialects.CXX, 5), RUN_AND_API, {}, LINKED, ".c"),
+    Row(
+        "to-goto",
+        "C",
+        REAL_C,
+        RUN_AND_API,
+        CBMC,
+        checks.has_bodies,
+        ".json_symtab",
+        peers_differ=True,
     ),
     Row("statements", "C", REAL_C, RUN_AND_API, {}, checks.quotes_source, ".json"),
     Row(

@@ -2,8 +2,8 @@
 
 usage: try_pages.py ROOT PREFIX PAGE...
 
-Each page gets one shell, in a folder of its own that has a copy of ROOT's examples. pages.py lists
-the marks that a block can have.
+Each page gets one shell, in a folder of its own that has a copy of the examples: those installed
+in PREFIX, or for a build tree ROOT's. pages.py lists the marks that a block can have.
 """
 
 import json
@@ -21,6 +21,8 @@ from pages import Page
 
 root, prefix, *paths = (Path(word).resolve() for word in sys.argv[1:])
 scratch = Path.cwd()
+installed = prefix / "share/doc/mtlc/examples"
+examples = installed if installed.exists() else root / "examples"
 os.environ.update(
     PATH=f"{prefix}/bin:{os.environ['PATH']}",
     PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
@@ -162,7 +164,7 @@ def check_commands(blocks, folder):
 def check_page(path):
     page, folder = Page(path), scratch / path.stem
     ignored = shutil.ignore_patterns("build", "*.so", "*.o")
-    shutil.copytree(root / "examples", folder / "examples", ignore=ignored)
+    shutil.copytree(examples, folder / "examples", ignore=ignored)
     blocks = [block for block in page.blocks if "not run" not in block.marks]
     yield from check_links(page)
     for block in blocks:

@@ -225,6 +225,27 @@ define float @__nv_saturatef(float %a) alwaysinline {
   ret float %r
 }
 
+; ---- pow with an integer exponent. libdevice's multiplies, and its error grows with the exponent ----
+
+declare double @__nv_pow(double, double)
+define double @__nv_powi(double %a, i32 %n) alwaysinline {
+  %is.square = icmp eq i32 %n, 2
+  br i1 %is.square, label %square, label %other
+square:
+  %product = fmul double %a, %a
+  ret double %product
+other:
+  %power = sitofp i32 %n to double
+  %r = call double @__nv_pow(double %a, double %power)
+  ret double %r
+}
+define float @__nv_powif(float %a, i32 %n) alwaysinline {
+  %wide = fpext float %a to double
+  %power = call double @__nv_powi(double %wide, i32 %n)
+  %r = fptrunc double %power to float
+  ret float %r
+}
+
 ; ---- Approximate math: CUDA's __expf and its kind, and OpenCL's native_ functions ----
 
 define float @__nv_rsqrtf(float %a) alwaysinline {

@@ -16,7 +16,8 @@
 #define LOOP_WEIGHT 8
 #define MAX_LOOP_DEPTH 4
 
-char *measured_target(LLVMModuleRef module) {
+/* The module's target, or the machine's own if it names none. free() it. */
+static char *measured_target(LLVMModuleRef module) {
     return text_copy(*LLVMGetTarget(module) ? LLVMGetTarget(module) : LLVM_HOST_TRIPLE);
 }
 

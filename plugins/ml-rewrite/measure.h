@@ -20,8 +20,6 @@ typedef struct {
     VEC(Cost) costs; /* of each copy, once the batch has run */
 } Batch;
 
-/* The module's target, or the machine's own if it names none. free() it. */
-char *measured_target(LLVMModuleRef module);
 bool can_measure(LLVMModuleRef module);
 
 /* Adds a copy of the function with the proposals carried out, and gives its number. */

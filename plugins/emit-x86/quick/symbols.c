@@ -140,7 +140,7 @@ uint32_t unit_named_group(Unit *unit, const char *name) {
     return group;
 }
 
-uint32_t unit_group(Unit *unit, LLVMValueRef global) {
+static uint32_t unit_group(Unit *unit, LLVMValueRef global) {
     LLVMComdatRef comdat = LLVMIsAGlobalObject(global) ? LLVMGetComdat(global) : NULL;
     return comdat ? unit_named_group(unit, shim_comdat_name(comdat)) : 0;
 }

@@ -60,7 +60,6 @@ bool is_defined_here(LLVMValueRef global);
 /* 0 for an intrinsic or another global of LLVM's own. */
 uint32_t unit_symbol(const Unit *unit, LLVMValueRef global);
 uint32_t unit_named_symbol(Unit *unit, const char *name);
-uint32_t unit_group(Unit *unit, LLVMValueRef global);
 uint32_t unit_named_group(Unit *unit, const char *name);
 
 uint32_t unit_standard_section(Unit *unit, SectionKind kind);

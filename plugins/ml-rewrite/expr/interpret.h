@@ -7,7 +7,6 @@
 
 /* How many inputs a term of the search is evaluated on at once. */
 #define LANES 48
-#define ALL_LANES (((uint64_t)1 << LANES) - 1)
 
 /* A second copy of a function for wider vectors, chosen when the plugin is loaded. */
 #ifdef __x86_64__

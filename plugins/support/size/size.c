@@ -77,15 +77,8 @@ void sizes_destroy(Sizes *sizes) {
     *sizes = (Sizes){0};
 }
 
-uint64_t sizes_total(const Sizes *sizes) {
+static uint64_t sizes_total(const Sizes *sizes) {
     return sizes->text + sizes->data + sizes->unwind;
-}
-
-const FunctionSize *sizes_function(const Sizes *sizes, const char *name) {
-    if (!sizes->functions.count)
-        return NULL;
-    return bsearch(&(FunctionSize){.name = name}, sizes->functions.items, sizes->functions.count,
-                   sizeof(FunctionSize), compare_names);
 }
 
 static uint64_t text_sections(const Sizes *sizes) {

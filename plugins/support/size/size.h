@@ -46,11 +46,7 @@ void sizes_destroy(Sizes *sizes);
 LLVMMemoryBufferRef spare_module_compile(LLVMTargetMachineRef machine, LLVMModuleRef module,
                                          bool assembly);
 
-/* Code, data and unwind tables together. */
-uint64_t sizes_total(const Sizes *sizes);
-/* Whether neither .text nor the total is larger than in `other`. */
+/* Whether neither .text nor the total of code, data and unwind tables is larger than in `other`. */
 bool sizes_no_larger(const Sizes *sizes, const Sizes *other);
-/* NULL if there is no such function. */
-const FunctionSize *sizes_function(const Sizes *sizes, const char *name);
 
 #endif

@@ -288,7 +288,6 @@ Lane lane_freeze(Machine *m, Lane lane);
 Lane lane_require(Machine *m, Lane lane, const char *why);
 Term is_misaligned(Term address, uint64_t align);
 /* Applies the attributes or metadata of a value. */
-Lane lane_constrain(Machine *m, Lane lane, Leaf leaf, const Facts *facts);
 void value_constrain(Machine *m, Value value, LLVMTypeRef type, const Facts *facts);
 
 /* ---- instruction.c, and a file for each family of operations -------------------------------- */

@@ -307,7 +307,7 @@ static Term breaks_facts(Machine *m, Lane lane, Leaf leaf, const Facts *facts) {
     return broken;
 }
 
-Lane lane_constrain(Machine *m, Lane lane, Leaf leaf, const Facts *facts) {
+static Lane lane_constrain(Machine *m, Lane lane, Leaf leaf, const Facts *facts) {
     if (facts->claims & NO_UNDEF || facts->bytes || facts->bytes_or_null) {
         lane = lane_require(m, lane, "a value marked noundef is poison or undef");
         undefined_if(m, breaks_facts(m, lane, leaf, facts),

@@ -42,8 +42,6 @@ typedef struct {
 #define VERIFY_BUDGET 20000000
 #define VERIFY_UNROLL 16
 #define VERIFY_TESTS 48
-#define VERIFY_DEFAULTS                                                                            \
-    ((VerifyOptions){.budget = VERIFY_BUDGET, .unroll = VERIFY_UNROLL, .tests = VERIFY_TESTS})
 
 typedef struct {
     Verdict verdict;

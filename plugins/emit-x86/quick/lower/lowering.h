@@ -414,7 +414,6 @@ uint32_t exception_type_number(Lowering *l, LLVMValueRef type);
 /* memory.c */
 Address address_of(Lowering *l, Reg pointer);
 Address address_plus(Lowering *l, Address address, int64_t offset);
-Reg address_value(Lowering *l, Address address);
 Reg load_integer(Lowering *l, Address address, unsigned size);
 void store_integer(Lowering *l, Address address, unsigned size, Reg value);
 Value load_value(Lowering *l, const Shape *shape, Address address, unsigned alignment);

@@ -16,7 +16,7 @@ Address address_of(Lowering *l, Reg pointer) {
     return (Address){.base = pointer};
 }
 
-Reg address_value(Lowering *l, Address address) {
+static Reg address_value(Lowering *l, Address address) {
     Register base = *reg_at(l, address.base);
     if (address.index)
         return result_of(l, memory_access(OP_LEA, 8, address));

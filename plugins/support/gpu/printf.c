@@ -1,5 +1,6 @@
 /* printf for PTX: a call to the driver's vprintf, with the arguments in a struct. The driver knows
- * nothing of OpenCL's vector conversions, so "%v2d" becomes "%d,%d". */
+ * nothing of OpenCL's vector conversions, so "%v2d" becomes "%d,%d". For SPIR-V it stays a call,
+ * with only the lengths that OpenCL knows. */
 #include "lowering.h"
 
 #include <string.h>
@@ -90,13 +91,44 @@ static LLVMValueRef pack(Lowering *lowering, LLVMValueRef call, const Values *va
     return packed;
 }
 
+/* OpenCL has only `l` for 64 bits, and prints nothing for C's `ll`, `j`, `t` and `z`. */
+static void shorten_lengths(Lowering *lowering, LLVMValueRef call) {
+    LLVMValueRef old = LLVMGetOperand(call, 0);
+    const char *text = constant_text(old);
+    Buffer format = {0};
+    for (const char *at = text; at && *at;) {
+        size_t length = *at == '%' ? 1 + strspn(at + 1, "-+ #.*0123456789") : 1;
+        length += *at == '%' && at[length] == '%';
+        bool is_conversion = *at == '%' && (length == 1 || at[length - 1] != '%');
+        buffer_add(&format, at, length);
+        at += length;
+        if (is_conversion && strspn(at, "ljtz")) {
+            buffer_add(&format, "l", 1);
+            at += strspn(at, "ljtz");
+        }
+    }
+    if (text && !text_equals(text, buffer_text(&format))) {
+        LLVMValueRef bytes =
+            LLVMConstStringInContext2(lowering->context, format.data, format.size, false);
+        LLVMValueRef variable = LLVMAddGlobalInAddressSpace(
+            lowering->ir, LLVMTypeOf(bytes), "format", LLVMGetPointerAddressSpace(LLVMTypeOf(old)));
+        LLVMSetInitializer(variable, bytes);
+        LLVMSetGlobalConstant(variable, true);
+        LLVMSetLinkage(variable, LLVMPrivateLinkage);
+        LLVMSetOperand(call, 0, variable);
+    }
+    free(format.data);
+}
+
 static bool lower_call(Lowering *lowering, LLVMValueRef call) {
     if (!LLVMCountParams(ir_callee(call)) || !LLVMGetNumArgOperands(call) ||
         LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, 0))) != LLVMPointerTypeKind ||
         (LLVMGetFirstUse(call) && LLVMTypeOf(call) != LLVMInt32TypeInContext(lowering->context)))
         return gpu_refuse(lowering->host, call, "printf takes a format and gives an i32");
-    if (!lowering->ptx)
+    if (!lowering->ptx) {
+        shorten_lengths(lowering, call);
         return true;
+    }
     bool is_opencl = type_points_into(LLVMTypeOf(LLVMGetOperand(call, 0)), SPACE_PTX_CONSTANT);
     Values values = {0};
     gpu_build_before(lowering->builder, call);

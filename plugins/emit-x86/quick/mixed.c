@@ -21,6 +21,7 @@
 
 /* A short recursive function is a loop, and gains from making no frame for its base case. */
 #define SHORT_FUNCTION 600
+#define TINY_FUNCTION 200
 
 #define BASELINE_FEATURES "+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87"
 
@@ -71,11 +72,34 @@ static bool computes(const Function *function) {
     return (work > LITTLE_WORK && work > WORK_FOR_EACH_CALL * calls) || floats > FLOAT_SHARE * work;
 }
 
+/* Whether a short function can return before any call. LLVM makes no frame on such a path. */
+static bool may_leave_early(const Function *function) {
+    bool reached[TINY_FUNCTION] = {true};
+    for (size_t i = 0; i < function->blocks.count; i++) {
+        const Block *block = &function->blocks.items[i];
+        bool goes_on = reached[i] && !block->cold;
+        for (uint32_t at = block->first; goes_on && at < block->end; at++) {
+            Op op = function->code.items[at].op;
+            if (op == OP_RETURN || op == OP_TAIL_CALL)
+                return true;
+            goes_on = op != OP_CALL;
+        }
+        for (uint32_t edge = block->first_edge; goes_on && edge < block->end_edge; edge++)
+            reached[function->edges.items[edge]] = true;
+    }
+    return false;
+}
+
 bool mixed_prefers_llvm(LLVMValueRef source, const Function *function) {
     const struct Frame *frame = &function->frame;
-    return frame->missed_tail_call || frame->locals - frame->largest_local > SHAREABLE_BYTES ||
-           frame->spills > SPILLED_BYTES || asks_for_care(source) ||
-           (function->code.count < SHORT_FUNCTION && calls_itself(source)) || computes(function);
+    size_t size = function->code.count;
+    if (frame->missed_tail_call || frame->locals - frame->largest_local > SHAREABLE_BYTES ||
+        frame->spills > SPILLED_BYTES)
+        return true;
+    if (size < TINY_FUNCTION && frame->calls && may_leave_early(function))
+        return true;
+    return (size < SHORT_FUNCTION && calls_itself(source)) || asks_for_care(source) ||
+           computes(function);
 }
 
 bool mixed_is_worthwhile(const Unit *unit) {

@@ -1,5 +1,6 @@
 /* frontend-cir: reads the text that `clang -emit-cir` prints, and lowers it to LLVM IR. */
 #include "compiler.h"
+#include "debug.h"
 #include "flags.h"
 #include "lower.h"
 #include "target.h"
@@ -43,6 +44,7 @@ static MtlcStatus lower_text(const MtlcHost *host, const char *name, const Buffe
         .line_tables =
             host->setting(host, MTLC_SETTING_LOCATIONS) ||
             (host->option_bool(host, "line_tables") && !list_contains(host->flags(host), "-g0")),
+        .variables = debug_wanted(host) == LLVMDWARFEmissionFull,
         .keep_no_inline = host->option_bool(host, "keep_no_inline"),
     };
     LLVMContextRef context = ir_context_create(host);

@@ -1,7 +1,7 @@
 /* lower-mlir: MLIR in the upstream dialects to LLVM IR, ready for any emitter and for `link`. */
 #include "lower.h"
 
-#include "flags.h"
+#include "debug.h"
 #include "passes.h"
 #include "target.h"
 
@@ -65,7 +65,7 @@ static bool settle_target(const Lowering *lowering, LLVMContextRef context) {
 
 static bool add_line_tables(const Lowering *lowering) {
     const MtlcHost *host = lowering->host;
-    if (flags_switch(host, DEBUG_FLAGS, "-g0 -ggdb0", false))
+    if (debug_wanted(host) != LLVMDWARFEmissionNone)
         return mlir_passes_run(lowering->top,
                                "ensure-debug-info-scope-on-llvm-func{emission-kind=Full}", false);
     return !host->setting(host, MTLC_SETTING_LOCATIONS) ||

@@ -101,7 +101,9 @@ void lower_region(Lower *lower, const Region *region, Type *type, LLVMValueRef s
     flow->last = last;
     flow->yield_type = type;
     flow->yield_slot = slot;
+    LLVMMetadataRef scope = lines_enter(lower, region);
     lower_body(lower, region);
+    lines_leave(lower, scope);
     lower->at = at;
     if (slot && lower->is_open && !(last && op_is(last, "yield")))
         FAIL(lower, "a region of this operation yields no value");

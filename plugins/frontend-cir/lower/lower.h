@@ -15,7 +15,7 @@
 #include <llvm-c/DebugInfo.h>
 
 typedef struct {
-    bool line_tables;
+    bool line_tables, variables;
     bool keep_no_inline;
 } LowerOptions;
 
@@ -108,7 +108,7 @@ typedef struct {
     LLVMValueRef return_slot, exit_slot, exception_slot, address_slot;
     uint32_t exit_count;
     bool has_return_variable;
-    LLVMMetadataRef subprogram, file_scope;
+    LLVMMetadataRef subprogram, lexical_scope, file_scope;
     const Name *file, *scope_file;
     const Location *location;
 } Function;
@@ -302,6 +302,14 @@ bool is_function_attribute(const char *word);
 /* lines.c */
 void lines_begin_function(Lower *lower, const Op *op);
 void lines_move_to(Lower *lower, const Location *location);
+/* Opens a scope for the region's variables, and returns the one for lines_leave to go back to. */
+LLVMMetadataRef lines_enter(Lower *lower, const Region *region);
+void lines_leave(Lower *lower, LLVMMetadataRef outer);
+/* Tells debuggers of the variable that a cir.alloca makes. */
+void lines_declare(Lower *lower, const Op *op, const Item *label, LLVMValueRef slot);
 void lines_finish(Lower *lower);
+
+/* debug_types.c. NULL for a type that a debugger has no use for. */
+LLVMMetadataRef debug_type(Lower *lower, Type *type);
 
 #endif

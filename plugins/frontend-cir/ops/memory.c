@@ -18,7 +18,7 @@ static bool is_return_variable(Lower *lower, const Op *op, Type *type) {
 }
 
 /* alloca "x" align(4) size(%n)? : P, or alloca T, P, (%n : I,)? ["x"] {alignment = 4} */
-static LLVMValueRef lower_alloca(Lower *lower, Op *op) {
+static LLVMValueRef slot_of_alloca(Lower *lower, Op *op) {
     op->type = op_printed_type(lower, op, op->type_count > 1);
     require(lower, op, op->type->kind == TYPE_POINTER);
     Type *type = op->type->element;
@@ -37,6 +37,12 @@ static LLVMValueRef lower_alloca(Lower *lower, Op *op) {
         return lower->function.return_slot;
     }
     return named(new_raw_slot(lower, layout->memory, align), variable_name(op));
+}
+
+static LLVMValueRef lower_alloca(Lower *lower, Op *op) {
+    LLVMValueRef slot = slot_of_alloca(lower, op);
+    lines_declare(lower, op, variable_name(op), slot);
+    return slot;
 }
 
 static LLVMValueRef aggregate_constant(Lower *lower, const Op *op, const Item *attribute) {

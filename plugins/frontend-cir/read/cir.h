@@ -15,7 +15,6 @@
 
 /* Of regions, brackets, types and constants alike. */
 enum { CIR_NESTING_LIMIT = 2048 };
-#define CIR_SIZE_LIMIT ((size_t)1 << 31)
 
 typedef struct Type Type;
 typedef struct Op Op;
@@ -223,6 +222,7 @@ typedef enum {
 
     MEMO_INTRINSIC,
     MEMO_FILE,
+    MEMO_DEBUG_TYPE,
     MEMO_ATTRIBUTES,
     MEMO_CONSTRUCTED
 } Memo;

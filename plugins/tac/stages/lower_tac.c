@@ -2,8 +2,11 @@
  *
  * Each variable is a stack slot. One that may be read while it is unset also has a flag, which only
  * those reads test. No instruction here can give poison, and no loop is assumed to end. */
+#include "debug.h"
 #include "ir.h"
 #include "passes.h"
+
+#include <string.h>
 
 #define OUTCOME(status, value, rest) "{\"status\":\"" status "\",\"value\":" value rest "}\n"
 #define TRAP(reason, rest) OUTCOME("trap", "0", ",\"reason\":\"" reason "\",\"line\":%u" rest)
@@ -30,7 +33,15 @@ typedef struct {
     LLVMValueRef main, printf, formats[END_COUNT];
     Variable *variables;
     LLVMBasicBlockRef *blocks;
+    LLVMDIBuilderRef debug;               /* NULL without lines */
+    LLVMMetadataRef scope, variable_type; /* the type is NULL unless variables are described */
 } Lowering;
+
+static void move_to_line(const Lowering *l, uint32_t line) {
+    if (l->debug)
+        LLVMSetCurrentDebugLocation2(
+            l->builder, LLVMDIBuilderCreateDebugLocation(l->context, line, 1, l->scope, NULL));
+}
 
 static LLVMValueRef number(const Lowering *l, int64_t value) {
     return LLVMConstInt(l->i32, (unsigned long long)value, true);
@@ -114,6 +125,7 @@ static LLVMBasicBlockRef exit_of(const Lowering *l, const Block *block, Exit exi
 static void build_block(Lowering *l, const Block *block) {
     for (uint32_t i = block->first; i < block->end; i++) {
         const Statement *statement = &l->tac->statements[i];
+        move_to_line(l, statement->line);
         LLVMValueRef a = build_operand(l, i, 0), b = build_operand(l, i, 1);
         if (op_assigns(statement->op)) {
             const Variable *variable = &l->variables[statement->name];
@@ -136,8 +148,13 @@ static void build_block(Lowering *l, const Block *block) {
 static void declare(Lowering *l, uint32_t index, bool may_be_unset) {
     Variable *variable = &l->variables[index];
     const char *name = l->tac->names[index];
-    if (!variable->slot)
+    if (!variable->slot) {
         variable->slot = LLVMBuildAlloca(l->builder, l->i32, name);
+        if (l->variable_type)
+            debug_declare(l->debug, LLVMGetInsertBlock(l->builder),
+                          LLVMDIBuilderCreateDebugLocation(l->context, 1, 1, l->scope, NULL), name,
+                          l->variable_type, variable->slot);
+    }
     if (may_be_unset && !variable->is_set) {
         variable->is_set = LLVMBuildAlloca(l->builder, l->i1, "set");
         variable->name = LLVMBuildGlobalString(l->builder, name, "name");
@@ -175,6 +192,24 @@ static void build_main(Lowering *l) {
     }
 }
 
+static void begin_debug(Lowering *l, const MtlcHost *host, const char *path) {
+    LLVMDWARFEmissionKind kind = debug_wanted(host);
+    if (kind == LLVMDWARFEmissionNone && !host->setting(host, MTLC_SETTING_LOCATIONS))
+        return;
+    LLVMModuleRef ir = LLVMGetGlobalParent(l->main);
+    l->debug = LLVMCreateDIBuilder(ir);
+    LLVMMetadataRef file = LLVMDIBuilderCreateFile(l->debug, path, strlen(path), "", 0);
+    debug_begin_unit(ir, l->debug, file, LLVMDWARFSourceLanguageC11, kind);
+    LLVMMetadataRef type =
+        LLVMDIBuilderCreateSubroutineType(l->debug, file, NULL, 0, LLVMDIFlagZero);
+    l->scope = LLVMDIBuilderCreateFunction(l->debug, file, "main", strlen("main"), "", 0, file, 1,
+                                           type, false, true, 1, LLVMDIFlagZero, true);
+    LLVMSetSubprogram(l->main, l->scope);
+    if (kind == LLVMDWARFEmissionFull)
+        l->variable_type = LLVMDIBuilderCreateBasicType(l->debug, "int", strlen("int"), 32,
+                                                        DEBUG_SIGNED, LLVMDIFlagZero);
+}
+
 static MtlcStatus lower_tac_run(const MtlcHost *host, MtlcModule *module) {
     Subject subject = {.tac = host->module_data(module)};
     Lowering l = {subject.tac, subject_ssa(&subject), .context = ir_context_create(host)};
@@ -187,7 +222,12 @@ static MtlcStatus lower_tac_run(const MtlcHost *host, MtlcModule *module) {
     l.printf = LLVMAddFunction(ir, "printf", LLVMFunctionType(l.i32, &l.pointer, 1, true));
     l.variables = mem_alloc(l.tac->name_count, sizeof(*l.variables));
     l.blocks = mem_alloc(subject.flow.start + 1, sizeof(*l.blocks));
+    begin_debug(&l, host, host->module_name(module));
     build_main(&l);
+    if (l.debug) {
+        LLVMDIBuilderFinalize(l.debug);
+        LLVMDisposeDIBuilder(l.debug);
+    }
 
     LLVMDisposeBuilder(l.builder);
     free(l.variables);

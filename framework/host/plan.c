@@ -74,6 +74,7 @@ bool plan_require(Run *run, const Step *step, const char *stage, size_t input) {
 static void step_remove(Run *run, Step *step) {
     size_t at = step_index(run, step);
     free(step->include_ids.items);
+    trace_destroy(&step->trace);
     memmove(&run->steps.items[at], &run->steps.items[at + 1],
             (--run->steps.count - at) * sizeof(Step *));
 }
@@ -235,6 +236,14 @@ static bool step_follow(Run *run, const Step *step, const Step *before, Streams 
                       form_is_source(run->input_form) ? "; start with 'frontend'" : "");
 }
 
+/* A stage requires what turns earlier forms into its own. Modules may be past those already. */
+static bool is_needless(const Step *step, const Streams *streams) {
+    for (size_t i = 0; step->required_by && i < streams->count; i++)
+        if (words_contain(step->plugin->stage.form_in, streams->items[i].form->name))
+            return false;
+    return step->required_by != NULL;
+}
+
 static bool follow_forms(Run *run, bool *several) {
     const Node *named = run->input_form_name;
     if (run->request->input_form)
@@ -249,6 +258,8 @@ static bool follow_forms(Run *run, bool *several) {
     bool ok = run->input_form != NULL;
     const Step *before = NULL;
     for (size_t i = 0; ok && i < run->steps.count; before = run->steps.items[i++]) {
+        while (is_needless(run->steps.items[i], &streams))
+            step_remove(run, run->steps.items[i]);
         Step *step = run->steps.items[i];
         step->observer = text_equals(step->form_out_name, MTLC_FORM_SAME);
         if (step->observer)

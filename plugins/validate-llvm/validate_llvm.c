@@ -93,8 +93,11 @@ static void add_pair_note(const MtlcHost *host, Change *change, Buffer *message)
 static void tell_refuted(const MtlcHost *host, const MtlcValidation *validation, Change *change,
                          bool with_file) {
     Buffer message = {0};
-    buffer_printf(&message, "refuted: step '%s' changed the meaning of '%s'", validation->step,
-                  ir_name(change->before));
+    /* In a part, a static function has a longer name than its source gave it. */
+    const char *name = ir_name(change->before);
+    size_t own = ir_promoted_length(name, strlen(name));
+    buffer_printf(&message, "refuted: step '%s' changed the meaning of '%.*s'", validation->step,
+                  (int)(own ? own : strlen(name)), name);
     if (change->caller)
         buffer_printf(&message, ", as its caller '%s' shows", change->caller);
     buffer_printf(&message, "\n  %s\n%s", change->result.reason, change->result.counterexample);

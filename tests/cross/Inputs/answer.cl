@@ -1,0 +1,3 @@
+kernel void answer(global int *out) {
+    out[0] += 42;
+}

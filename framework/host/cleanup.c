@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -84,7 +85,8 @@ void cleanup_remove_tree(const char *path) {
 
 const char *cleanup_temp_root(void) {
     const char *root = getenv("TMPDIR");
-    return root && *root ? root : "/tmp";
+    /* LLVM's tools cannot write in a folder with a '%', which they take for a pattern. */
+    return root && *root && !strchr(root, '%') ? root : "/tmp";
 }
 
 /* These two expect the lock to be held. */
@@ -96,7 +98,10 @@ static Scratch *scratch_find(void) {
 }
 
 static Scratch *scratch_create(Pool *pool) {
-    char *path = pool_printf(pool, "%s/mtlc-XXXXXX", cleanup_temp_root());
+    /* Tools must not take a scratch file's path for an option. */
+    const char *root = cleanup_temp_root();
+    char *path =
+        pool_printf(pool, "%s%s/mtlc-XXXXXX", *root == '-' || *root == '@' ? "./" : "", root);
     if (!mkdtemp(path))
         return NULL;
     VEC_PUSH(scratches, (Scratch){.scope = diag_scope(), .path = text_copy(path)});
@@ -190,7 +195,15 @@ int cleanup_spawn(const char *const *argv, const int *fds, const char *directory
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);
-    int error = posix_spawnp(child, argv[0], &files, &attributes, (char *const *)argv, environ);
+    /* An LLVM tool that meets a full disk crashes, and its backtrace would leave files behind. */
+    VEC(char *) variables = {0};
+    for (char **variable = environ; variable && *variable; variable++)
+        VEC_PUSH(variables, *variable);
+    VEC_PUSH(variables, "LLVM_DISABLE_SYMBOLIZATION=1");
+    VEC_PUSH(variables, NULL);
+    int error =
+        posix_spawnp(child, argv[0], &files, &attributes, (char *const *)argv, variables.items);
+    free(variables.items);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error;

@@ -78,7 +78,9 @@ static bool reader_next(Reader *reader) {
                           "%s; save the file as UTF-8", parser->problem);
 
     const char *hint = "";
-    if (text_equals(parser->problem, "found character that cannot start any token"))
+    if (strstr(reader->file.data, "\xc2\xa0"))
+        hint = "; the file has a no-break space, which YAML does not take for a space";
+    else if (text_equals(parser->problem, "found character that cannot start any token"))
         hint = "; indent with spaces, not tabs, and quote text that starts with @, ` or %";
     else if (parser->context && strstr(parser->context, "flow") && strstr(reader->file.data, "${"))
         hint = "; inside [] and {}, \"${name}\" needs its quotes";

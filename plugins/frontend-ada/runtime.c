@@ -110,7 +110,7 @@ void runtime_close(Runtime *runtime) {
 }
 
 bool runtime_is_incomplete(const Runtime *runtime) {
-    return runtime->build->started < runtime->build->jobs.count;
+    return runtime->build->finished < runtime->build->jobs.count;
 }
 
 bool runtime_link(const Runtime *runtime, LLVMModuleRef ir) {

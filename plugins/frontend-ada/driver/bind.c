@@ -27,8 +27,8 @@ static const char *ali_of(Build *build, const Job *job) {
 /* It writes into the current folder only, and must not see the user's own ALI files. */
 static bool run_binder(Build *build) {
     Strings words = {0};
-    const char *const start[] = {"env", "-C", build->scratch, GNAT_BINDER,
-                                 "-x",  "-o", BINDER_SOURCE};
+    const char *const start[] = {"/usr/bin/env", "-C", build->scratch, GNAT_BINDER,
+                                 "-x",           "-o", BINDER_SOURCE};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         VEC_PUSH(words, start[i]);
     VEC_PUSH(words, build->main ? ali_of(build, build->main) : "-n");

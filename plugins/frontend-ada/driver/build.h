@@ -14,13 +14,16 @@ typedef struct {
     Pool pool;
     const char *stem; /* of its files in the scratch folder */
     bool named;       /* it is an input */
-    bool needed;      /* another unit names it */
-    bool suppresses;  /* its source may turn checks off */
+    bool needed;      /* another unit's ALI file names it */
+    bool wanted;      /* it is more than a guess */
+    bool started, done;
+    size_t size;     /* of its sources */
+    bool suppresses; /* they may turn checks off */
     int status;
     const char *messages;
     /* From its ALI file. */
     bool can_be_main;
-    Strings needs;            /* in pairs: a source file, then its ALI file */
+    Strings needs;            /* source files */
     Strings read, read_units; /* the files, and the unit in each, such as "ada.tags%s" */
 } Job;
 
@@ -33,7 +36,9 @@ typedef struct {
     bool with_types, optimizing;
 
     VEC(Job *) jobs;
-    size_t started, running;
+    size_t finished; /* the jobs before this one are done and reported */
+    size_t running;
+    bool failed;
     pthread_mutex_t lock;
     pthread_cond_t changed;
 
@@ -54,6 +59,9 @@ void build_close(Build *build);
 const char *build_find(const Build *build, Pool *pool, const char *name);
 /* Tells the cache what a finished job has read, and what would have been read in its place. */
 void build_depend(Build *build, const Job *job, Map *told);
+
+/* preview.c. The specs that the unit seems to need, in the job's pool. */
+Strings job_preview(Job *job);
 
 /* compile.c */
 /* Queues a source file, unless one of that name is known. A spec stands for its body. */

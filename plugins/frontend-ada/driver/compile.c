@@ -1,6 +1,6 @@
-/* Runs gnat1 on the units, as many at once as -j allows. What a unit needs is read from its ALI
- * file, so the queue grows while it is worked on. Results are put in an order that does not depend
- * on timing before anything is reported. */
+/* Runs gnat1 on the units, as many at once as -j allows. What a unit needs is guessed at
+ * once, and known when its ALI file is there. Wrong guesses are dropped, and the rest put in an
+ * order that does not depend on timing, before anything is reported. */
 #include "build.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ static Job *job_named(const Build *build, const char *stem) {
     return NULL;
 }
 
-Job *build_add(Build *build, const char *source, Role role) {
+static Job *add_job(Build *build, const char *source, Role role) {
     const char *stem = stem_of(&build->pool, source);
     Job *job = job_named(build, stem);
     if (job)
@@ -45,6 +45,12 @@ Job *build_add(Build *build, const char *source, Role role) {
     job = mem_alloc(1, sizeof(*job));
     *job = (Job){.unit = {role, source}, .stem = stem, .messages = ""};
     VEC_PUSH(build->jobs, job);
+    return job;
+}
+
+Job *build_add(Build *build, const char *source, Role role) {
+    Job *job = add_job(build, source, role);
+    job->wanted = true;
     return job;
 }
 
@@ -76,7 +82,7 @@ static bool read_ali(Job *job, const char *path) {
             VEC_PUSH(job->read, first);
             VEC_PUSH(job->read_units, strrchr(*line, ' ') + 1);
         }
-        for (int i = 0; i < 2 && words_contain("W Y Z", key); i++)
+        if (words_contain("W Y Z", key))
             VEC_PUSH(job->needs, next_word(&job->pool, &rest));
     }
     free(file.data);
@@ -92,7 +98,7 @@ static const char *scratch_file(const Build *build, Job *job, const char *extens
 static const char **compile_command(const Build *build, Job *job) {
     static const char *const role_flags[] = {
         [ROLE_USER] = "-I-",
-        [ROLE_BINDER] = "-gnatA -gnatWb -gnatiw -gnatws",
+        [ROLE_BINDER] = "-gnatA -gnatWb -gnatiw -gnatws -gnatp",
         [ROLE_RUNTIME] = "-gnatA -gnatpg -gnatws -gnatyN",
     };
     Pool *pool = &job->pool;
@@ -123,16 +129,7 @@ static const char **compile_command(const Build *build, Job *job) {
     return pool_adopt(pool, words.items);
 }
 
-static bool mentions_suppress(const char *path) {
-    Buffer file = {0};
-    bool found = buffer_read_file(&file, path, SIZE_MAX) &&
-                 strcasestr(buffer_text(&file), "pragma Suppress");
-    free(file.data);
-    return found;
-}
-
 static void run_job(const Build *build, Job *job) {
-    job->suppresses = job->unit.role == ROLE_USER && mentions_suppress(job->unit.source);
     job->status = build->host->spawn(build->host, compile_command(build, job), &job->messages);
     if (job->status == 0 && !(read_ali(job, scratch_file(build, job, ".ali")) &&
                               unit_load(&job->unit, scratch_file(build, job, ".dump")))) {
@@ -144,37 +141,85 @@ static void run_job(const Build *build, Job *job) {
 
 /* ---- The queue ------------------------------------------------------------------------------ */
 
-static void add_needs(Build *build, Job *job) {
-    for (size_t i = 0; job->unit.role == ROLE_USER && i < job->needs.count; i += 2) {
-        const char *name = job->needs.items[i];
-        const char *compiled =
-            pool_printf(&build->pool, GNAT_LIBRARY "/%s", job->needs.items[i + 1]);
-        const char *source =
-            *name && access(compiled, F_OK) != 0 ? build_find(build, &build->pool, name) : NULL;
-        Job *needed = source ? build_add(build, source, ROLE_USER) : job;
-        needed->needed |= needed != job;
+/* The job for a file that a unit names, or NULL if it is libgnat's. */
+static Job *job_for(Build *build, const char *name) {
+    const char *compiled =
+        pool_printf(&build->pool, GNAT_LIBRARY "/%s.ali", stem_of(&build->pool, name));
+    const char *source =
+        *name && access(compiled, F_OK) != 0 ? build_find(build, &build->pool, name) : NULL;
+    return source ? add_job(build, source, ROLE_USER) : NULL;
+}
+
+static void add_guesses(Build *build) {
+    for (size_t i = build->finished; i < build->jobs.count; i++) {
+        Job *job = build->jobs.items[i];
+        Strings specs = job->unit.role == ROLE_USER && !job->size ? job_preview(job) : (Strings){0};
+        for (size_t j = 0; j < specs.count; j++)
+            job_for(build, specs.items[j]);
     }
+}
+
+/* Once a job is both wanted and done, so are all that it needs wanted. */
+static void want_needs(Build *build, const Job *job) {
+    for (size_t i = 0; job->unit.role == ROLE_USER && i < job->needs.count; i++) {
+        Job *other = job_for(build, job->needs.items[i]);
+        if (!other || other == job)
+            continue;
+        bool is_news = !other->wanted;
+        other->wanted = other->needed = true;
+        if (is_news && other->done)
+            want_needs(build, other);
+    }
+}
+
+/* The largest first. After an error, guesses would only delay its report. */
+static Job *next_job(const Build *build) {
+    Job *best = NULL;
+    for (size_t i = build->finished; i < build->jobs.count; i++) {
+        Job *job = build->jobs.items[i];
+        if (!job->started && (job->wanted || !build->failed) &&
+            (!best || (job->named != best->named ? job->named : job->size > best->size)))
+            best = job;
+    }
+    return best;
 }
 
 static void work(void *context, size_t worker) {
     (void)worker;
     Build *build = context;
     pthread_mutex_lock(&build->lock);
-    while (build->started < build->jobs.count || build->running) {
-        if (build->started == build->jobs.count) {
+    for (Job *job; (job = next_job(build)) || build->running;) {
+        if (!job) {
             pthread_cond_wait(&build->changed, &build->lock);
             continue;
         }
-        Job *job = build->jobs.items[build->started++];
+        job->started = true;
         build->running++;
         pthread_mutex_unlock(&build->lock);
         run_job(build, job);
         pthread_mutex_lock(&build->lock);
-        add_needs(build, job);
+        job->done = true;
         build->running--;
+        build->failed |= job->status != 0;
+        size_t known = build->jobs.count;
+        if (job->wanted)
+            want_needs(build, job);
+        if (known < build->jobs.count)
+            add_guesses(build);
         pthread_cond_broadcast(&build->changed);
     }
     pthread_mutex_unlock(&build->lock);
+}
+
+static void drop_wrong_guesses(Build *build) {
+    size_t kept = 0;
+    for (size_t i = 0; i < build->jobs.count; i++) {
+        if (build->jobs.items[i]->wanted)
+            build->jobs.items[kept++] = build->jobs.items[i];
+        else
+            job_destroy(build->jobs.items[i]);
+    }
+    build->jobs.count = kept;
 }
 
 static int job_order(const void *left, const void *right) {
@@ -194,11 +239,11 @@ static bool is_covered_subunit(const Build *build, const Job *job) {
 }
 
 bool build_compile(Build *build) {
-    size_t first = build->started, queued = build->jobs.count;
-    if (first + 1 == queued && build->jobs.items[first]->unit.role != ROLE_USER)
-        work(build, 0);
-    else
-        build->host->parallel(build->host, MAX_WORKERS, work, build);
+    size_t first = build->finished, queued = build->jobs.count;
+    add_guesses(build);
+    build->host->parallel(build->host, MAX_WORKERS, work, build);
+    drop_wrong_guesses(build);
+    build->finished = build->jobs.count;
     qsort(build->jobs.items + queued, build->jobs.count - queued, sizeof(Job *), job_order);
 
     Map told = {0};

@@ -60,12 +60,15 @@ Job *build_add(Build *build, const char *source, Role role) {
 static const char *next_word(Pool *pool, const char **line) {
     const char *at = *line + strspn(*line, " \t");
     char *word = pool_alloc(pool, strlen(at) + 1, 1), *end = word;
-    if (*at != '"')
-        while (*at && *at != ' ' && *at != '\t')
-            *end++ = *at++;
-    else
-        for (at++; *at && (*at != '"' || *++at == '"');)
-            *end++ = *at++;
+    bool quoted = *at == '"';
+    for (at += quoted; *at && (quoted || !strchr(" \t", *at)); at++) {
+        if (quoted && *at == '"') {
+            at++;
+            if (*at != '"')
+                break;
+        }
+        *end++ = *at;
+    }
     *line = at;
     return word;
 }

@@ -101,7 +101,8 @@ bool build_open(const MtlcHost *host, Build *build, const Strings *inputs) {
     read_flags(build);
 
     const char *const tools[] = {build->plugin, GNAT_COMPILER, GNAT_BINDER,
-                                 GNAT_LIBRARY "/system.ali", "gnat.adc"};
+                                 path_resolve(&build->pool, GNAT_LIBRARY, "system.ali"),
+                                 "gnat.adc"};
     for (size_t i = 0; i < COUNT_OF(tools); i++)
         host->depend(host, tools[i]);
     if (host->environment(host, "ADA_PRJ_INCLUDE_FILE") ||

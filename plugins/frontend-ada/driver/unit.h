@@ -18,7 +18,7 @@ typedef struct Node {
 } Node;
 
 #define FOR_EACH_ITEM(item, list)                                                                  \
-    for (Node **item = (list)->operands; (item) < (list)->operands + (list)->count; (item)++)
+    for (Node * *(item) = (list)->operands; (item) < (list)->operands + (list)->count; (item)++)
 
 typedef enum {
     ROLE_USER,

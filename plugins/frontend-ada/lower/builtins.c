@@ -255,7 +255,7 @@ static LLVMValueRef fetch_then_change(const Use *use) {
 }
 
 static LLVMValueRef change_then_fetch(const Use *use) {
-    static const LLVMOpcode again[] = {
+    static const int again[] = {
         [LLVMAtomicRMWBinOpAdd] = LLVMAdd, [LLVMAtomicRMWBinOpSub] = LLVMSub,
         [LLVMAtomicRMWBinOpAnd] = LLVMAnd, [LLVMAtomicRMWBinOpNand] = LLVMAnd,
         [LLVMAtomicRMWBinOpOr] = LLVMOr,   [LLVMAtomicRMWBinOpXor] = LLVMXor};

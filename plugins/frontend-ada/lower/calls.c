@@ -288,7 +288,7 @@ void call_return(Lower *lower, Node *value) {
     Frame *frame = &lower->frame;
     const Node *own = frame->definition.node->operands[1]->operands[0];
     Passing result = result_passing(lower, frame->definition.node->operands[3]);
-    LLVMValueRef values[2];
+    LLVMValueRef values[2] = {0};
     if (result.way == PASS_ADDRESS && value && value != own && !node_has(own, IS_BY_REFERENCE)) {
         Place to = place_at(frame->result_address, result.type), from = place_of(lower, value);
         memory_copy(lower, &to, &from);
@@ -371,7 +371,7 @@ static LLVMValueRef emit_by_descriptor(Lower *lower, const Node *call, LLVMValue
     LLVMValueRef odd = LLVMBuildAnd(builder, value_cast(lower, callee, lower->i64, false),
                                     constant_i64(lower, 1), "");
     LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, odd, ""), ways[0], ways[1]);
-    LLVMValueRef values[2];
+    LLVMValueRef values[2] = {0};
     for (int i = 0; i < 2; i++) {
         LLVMPositionBuilderAtEnd(builder, ways[i]);
         LLVMValueRef chain = NULL, code = callee;

@@ -51,7 +51,7 @@ LLVMValueRef value_as(Lower *lower, Node *node, LLVMTypeRef type) {
 /* ---- Comparisons ---------------------------------------------------------------------------- */
 
 static const struct {
-    LLVMIntPredicate with_sign, without;
+    int with_sign, without; /* an LLVMIntPredicate, or 0 */
     LLVMRealPredicate real;
 } comparisons[NODE_KIND_COUNT] = {
     [NODE_EQ_EXPR] = {LLVMIntEQ, LLVMIntEQ, LLVMRealOEQ},
@@ -122,7 +122,7 @@ LLVMValueRef value_condition(Lower *lower, Node *node) {
 /* ---- Arithmetic ----------------------------------------------------------------------------- */
 
 static const struct {
-    LLVMOpcode with_sign, without, real;
+    int with_sign, without, real; /* an LLVMOpcode, or 0 */
 } operations[NODE_KIND_COUNT] = {
     [NODE_PLUS_EXPR] = {LLVMAdd, LLVMAdd, LLVMFAdd},
     [NODE_MINUS_EXPR] = {LLVMSub, LLVMSub, LLVMFSub},
@@ -257,7 +257,7 @@ static LLVMValueRef pair(Lower *lower, Node *node, LLVMTypeRef type) {
 }
 
 static LLVMValueRef read_place(Lower *lower, Node *node, LLVMTypeRef type) {
-    Node *inner = node->count ? node->operands[0] : NULL;
+    Node *inner = node->count ? node->operands[0] : node;
     if (node->kind == NODE_VIEW_CONVERT_EXPR && !type_is_compound(inner->type) &&
         !type_is_compound(node->type))
         return value_as(lower, inner, type);

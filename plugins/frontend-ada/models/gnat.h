@@ -43,8 +43,8 @@ _Noreturn void exit(int status);
 /* `file` is 1 or 2. */
 static inline void put_bytes(int file, const void *bytes, size_t count) {
     extern struct _IO_FILE *stdout, *stderr; // NOLINT(bugprone-reserved-identifier)
-    size_t fwrite(const void *bytes, size_t size, size_t count, struct _IO_FILE *file);
-    fwrite(bytes, 1, count, file == 1 ? stdout : stderr);
+    size_t stream_write(const void *, size_t, size_t, struct _IO_FILE *) __asm__("fwrite");
+    stream_write(bytes, 1, count, file == 1 ? stdout : stderr);
 }
 
 #endif

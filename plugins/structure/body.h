@@ -58,6 +58,7 @@ struct Op {
     size_t last_use; /* of a phi: the index of the last node that reads it */
     bool escapes;
     Effects effects;
+    bool assigns;    /* other than within a call */
     bool is_free;    /* has the same value everywhere, and costs nothing to repeat */
     bool is_certain; /* if it gave poison, the program's behaviour would be undefined */
 
@@ -96,7 +97,8 @@ typedef struct Statement {
     struct Scope *list; /* from scopes.c */
     struct Statement *declarations;
     size_t number, end, labels_before;
-    bool is_kept; /* a declaration that is in its place */
+    bool is_entered; /* a goto leads into it from outside */
+    bool is_kept;    /* a declaration that is in its place */
 } Statement;
 
 typedef struct {
@@ -127,7 +129,8 @@ struct Node {
 
     /* From order.c. */
     size_t index;
-    Node *loop_end;  /* the last node of the loop that this one heads, if that is known */
+    Node *loop_end; /* the last node of the loop that this one heads, if that is known */
+    struct Statement *label_statement;
     Node *breaks_to; /* the end of the `do ... while (0)` that it starts */
     const char *goto_label;
 };
@@ -143,7 +146,8 @@ typedef struct {
     bool is_raw;          /* no optimizer has moved anything */
     bool is_source_like;  /* and its blocks have clang's names and order */
     bool has_source_labels;
-    bool in_cycle; /* the node that is being built */
+    bool keeps_text_order; /* in the statements that flow.c gave */
+    bool in_cycle;         /* the node that is being built */
 
     Map ops, nodes;
     Node *entry;
@@ -202,6 +206,7 @@ void copies_place(Body *b);
 typedef struct {
     uint32_t statements, height;
     Effects effects;
+    bool assigns;
     bool has_loners; /* operations that no expression can hold */
 } Folding;
 Folding fold(Body *b, Ops ops, Op *exit);

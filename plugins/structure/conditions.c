@@ -54,6 +54,7 @@ static Op *make_choice(Body *b, Node *head, const Side sides[2], Op *const value
                 node->mark = 1;
             return NULL;
         }
+        op->assigns |= folding.assigns;
         op->effects.reads |= folding.effects.reads;
         op->effects.writes |= folding.effects.writes;
         op->height = folding.height + 1 > op->height ? folding.height + 1 : op->height;
@@ -140,8 +141,8 @@ static Node *next_in_text(Node *node) {
 static bool absorb_successor(Body *b, Node *node) {
     Node *next = node->exit_kind == EXIT_JUMP ? node->edges->to : NULL;
     if (!next || next->entries != 1 || next->label || next == node ||
-        (b->is_source_like &&
-         (next != next_in_text(node) || is_named(next, "for.inc") || is_named(next, "do.body"))))
+        (b->is_source_like && (next != next_in_text(node) || is_named(next, "for.inc") ||
+                               is_named(next, "do.body") || is_named(next, "sw.epilog"))))
         return false;
     for (uint32_t i = 0; i < next->phi_count; i++) {
         Op *phi = next->phis[i];

@@ -4,10 +4,13 @@
 
 enum { LONGEST_LOOP = 200 };
 
-
 static Node *split_edge(Body *b, Edge *edge) {
     Node *node = scratch(b, 1, sizeof *node), *from = edge->from;
-    *node = (Node){.name = "", .exit_kind = EXIT_JUMP, .edge_count = 1, .next = from->next, .index = edge->to->index};
+    *node = (Node){.name = "",
+                   .exit_kind = EXIT_JUMP,
+                   .edge_count = 1,
+                   .next = from->next,
+                   .index = edge->to->index};
     node->exit = op_create(b, OP_EXIT, from->exit->ir, 0);
     node->edges = scratch(b, 1, sizeof(Edge));
     node->edges->to = edge->to;
@@ -15,9 +18,11 @@ static Node *split_edge(Body *b, Edge *edge) {
     return node;
 }
 
-static Op *append_use(Body *b, Node *node, OpKind kind, LLVMValueRef ir, Op *value) {
-    Op *op = op_create(b, kind, ir, 1);
-    op->operands[0] = value;
+static Op *append_read(Body *b, Node *node, Op *phi) {
+    Op *op = op_create(b, OP_SAME, phi->ir, 1);
+    op->operands[0] = phi;
+    op->uses = 1;
+    note_effects(b, op);
     ops_append(&node->ops, op);
     return op;
 }
@@ -29,7 +34,7 @@ static void note_use_at(Op *op, size_t index) {
 static void note_phi_uses(Ops ops, const Op *exit, size_t index) {
     if (exit->count)
         note_use_at(exit->operands[0], index + 1);
-    FOR_EACH_OP (op, ops) {
+    FOR_EACH_OP(op, ops) {
         for (uint32_t i = 0; i < op->count; i++)
             note_use_at(op->operands[i], index);
         for (int i = 0; op->kind == OP_CHOICE && i < 2; i++)
@@ -51,7 +56,8 @@ static bool may_copy_early(const Body *b, const Edge *edge) {
     return may;
 }
 
-/* After early copies, the test can read the variables in place of the values that went into them. */
+/* After early copies, the test can read the variables in place of the values that went into them.
+ */
 static void test_last(Body *b, Node *latch, const Node *header, Op *const *values) {
     Op *test = latch->exit->operands[0];
     bool can_move = test->opcode == LLVMICmp && test->uses == 1 && test->home == latch;
@@ -69,6 +75,14 @@ static void test_last(Body *b, Node *latch, const Node *header, Op *const *value
     }
     ops_append(&latch->ops, test);
     note_effects(b, test);
+}
+
+/* In the order that their values are computed, which leaves the fewest in need of a temporary. */
+static int by_value(const void *a, const void *b) {
+    const Op *x = *(Op *const *)a, *y = *(Op *const *)b;
+    if (x->operands[0] != y->operands[0])
+        return x->operands[0]->number < y->operands[0]->number ? -1 : 1;
+    return x->number < y->number ? -1 : 1;
 }
 
 static void place_copies(Body *b, Edge *edge) {
@@ -95,19 +109,22 @@ static void place_copies(Body *b, Edge *edge) {
         return;
     }
     /* The copies happen at once, so all read before any writes. */
-    for (uint32_t i = 0; i < to->phi_count; i++) {
-        if (values[i] && values[i]->kind == OP_PHI && values[i]->home == to) {
-            values[i] = append_use(b, node, OP_SAME, values[i]->ir, values[i]);
-            values[i]->uses = 1;
-            note_effects(b, values[i]);
-        }
-    }
+    for (uint32_t i = 0; i < to->phi_count; i++)
+        if (values[i] && values[i]->kind == OP_PHI && values[i]->home == to)
+            values[i] = append_read(b, node, values[i]);
+    Op **ordered = scratch(b, to->phi_count, sizeof *ordered);
+    size_t count = 0;
     for (uint32_t i = 0; i < to->phi_count; i++) {
         if (values[i]) {
-            append_use(b, node, OP_COPY, node->exit->ir, values[i])->target = to->phis[i];
-            note_effects(b, node->ops.last);
+            Op *copy = ordered[count++] = op_create(b, OP_COPY, node->exit->ir, 1);
+            copy->operands[0] = values[i];
+            copy->target = to->phis[i];
+            note_effects(b, copy);
         }
     }
+    qsort((void *)ordered, count, sizeof *ordered, by_value);
+    for (size_t i = 0; i < count; i++)
+        ops_append(&node->ops, ordered[i]);
     if (is_early)
         test_last(b, node, to, values);
 }

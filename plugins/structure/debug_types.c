@@ -107,6 +107,10 @@ static const TreeType *record_type(Unit *u, LLVMMetadataRef node, DebugType type
     record->stem = stem_from(u, name);
     record->debug = type.is_declaration ? NULL : node;
     record->by_reference = type.by_reference;
+    /* Two files may spell one struct differently, and here those are two types. */
+    record->type->may_alias |=
+        !text_equals(name, "anon") && LLVMGetNamedMetadataNumOperands(u->ir, "llvm.dbg.cu") > 1 &&
+        lookup(&u->definitions, text_key(record->stem, type.size / 8)) == &ambiguous;
     remember(&u->debug_types, key, record->type);
     return record->type;
 }

@@ -434,5 +434,6 @@ TreeStmt *flow_structure(Body *b) {
     size_t gotos = SIZE_MAX, fewer = SIZE_MAX;
     TreeStmt *textual = b->is_source_like && !b->unit->flatten ? attempt(b, true, &gotos) : NULL;
     TreeStmt *dominated = gotos ? attempt(b, false, &fewer) : NULL;
-    return fewer < gotos ? dominated : textual;
+    b->keeps_text_order = gotos <= fewer;
+    return b->keeps_text_order ? textual : dominated;
 }

@@ -96,7 +96,7 @@ static void offer(Body *b, Op *user) {
 static bool can_move(const Op *op, const Stack *later) {
     const Op *user = op->user, *root = user->root;
     /* An assignment's effect is not complete when its value is used, until a sequence point. */
-    bool is_pending = op->effects.writes && op->opcode != LLVMCall;
+    bool is_pending = op->assigns;
     for (size_t i = later->count; i-- > 0 && later->items[i]->position >= root->position;) {
         const Op *other = later->items[i];
         if (later->count - i > WINDOW)
@@ -160,6 +160,7 @@ Folding fold(Body *b, Ops ops, Op *exit) {
             VEC_PUSH(writers, op);
         if (op->effects.reads | op->effects.writes)
             VEC_PUSH(touchers, op);
+        result.assigns |= op->assigns;
         result.effects.reads |= op->effects.reads;
         result.effects.writes |= op->effects.writes;
         result.height =

@@ -6,10 +6,11 @@
 #include <stdio.h>
 
 typedef struct Scope {
-    Statement *owner; /* NULL for the function's body */
-    size_t end;       /* the number of the last thing in it */
-    size_t labels;    /* how many come before its end */
+    Statement *owner;  /* NULL for the function's body */
+    size_t start, end; /* the numbers of the first and the last thing in it */
+
     bool holds_cases;
+    bool is_entered; /* by a goto from outside */
 } Scope;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     Unit *unit;
     Local *locals; /* by symbol, from the function's first */
     size_t number, labels;
-    VEC(const Statement *) gotos; /* each target node is marked with its label's number */
+    VEC(const Statement *) gotos;
     Map blocks;  /* the number of the last statement in each of the source's blocks */
     Map visible; /* by name: 1 while it is in use, and 0 if it is used elsewhere */
     Map numbers; /* the last that was added to each name */
@@ -69,7 +70,7 @@ static void scan_list(Placer *p, TreeStmt *first, Statement *owner, bool holds_c
     if (!first)
         return;
     Scope *scope = scratch(p->body, 1, sizeof *scope);
-    *scope = (Scope){.owner = owner, .holds_cases = holds_cases};
+    *scope = (Scope){.owner = owner, .start = p->number + 1, .holds_cases = holds_cases};
     for (TreeStmt *tree = first; tree; tree = tree->next) {
         Statement *statement = (Statement *)tree;
         statement->list = scope;
@@ -77,7 +78,7 @@ static void scan_list(Placer *p, TreeStmt *first, Statement *owner, bool holds_c
         statement->labels_before = p->labels;
         p->labels += tree->kind == TREE_LABEL;
         if (tree->kind == TREE_LABEL)
-            statement->node->mark = p->number;
+            statement->node->label_statement = statement;
         if (tree->kind == TREE_GOTO)
             VEC_PUSH(p->gotos, statement);
         if (tree->kind == TREE_DECLARE)
@@ -98,7 +99,15 @@ static void scan_list(Placer *p, TreeStmt *first, Statement *owner, bool holds_c
         statement->end = p->number;
     }
     scope->end = p->number;
-    scope->labels = p->labels;
+}
+
+static void note_entries(Placer *p) {
+    for (size_t i = 0; i < p->gotos.count; i++) {
+        const Statement *jump = p->gotos.items[i];
+        for (Scope *list = jump->node->label_statement->list;
+             jump->number < list->start || jump->number > list->end; list = list->owner->list)
+            list->is_entered = list->owner->is_entered = true;
+    }
 }
 
 /* ---- Choosing the places -------------------------------------------------------------------- */
@@ -209,7 +218,8 @@ static void demote_array(Placer *p, Statement *statement, TreeExpr *room, Statem
 static bool is_entered_after(const Placer *p, const Statement *statement) {
     size_t start = statement->number, end = statement->list->end;
     for (size_t i = 0; i < p->gotos.count; i++) {
-        size_t from = p->gotos.items[i]->number, to = p->gotos.items[i]->node->mark;
+        size_t from = p->gotos.items[i]->number,
+               to = p->gotos.items[i]->node->label_statement->number;
         if (to > start && to <= end && (from < start || from > end))
             return true;
     }
@@ -237,10 +247,12 @@ static void place_local(Placer *p, TreeSymbol *symbol, Statement *top) {
     while (anchor->list->end < last || anchor->list->holds_cases)
         anchor = anchor->list->owner;
 
-    bool has_labels =
-        (escapes ? anchor->list->labels : local->labels_before_last) > anchor->labels_before ||
-        (escapes && p->labels && p->body->has_source_labels && !is_array);
     bool is_whole = anchor == first && value && !mentions(value, symbol);
+    /* A loop that the source made of gotos is no block of the source's. */
+    bool has_labels =
+        anchor->list->is_entered ||
+        (!is_marked && !is_whole && local->labels_before_last > anchor->labels_before) ||
+        (escapes && p->body->has_source_labels && !p->body->keeps_text_order);
     bool is_fresh = is_marked || is_whole || symbol->id >= p->body->first_temporary;
     bool is_outermost = !anchor->list->owner;
     if (is_array && anchor == first && !is_entered_after(p, first))
@@ -277,6 +289,7 @@ static bool starts_loop(Placer *p, const TreeStmt *statement, const TreeStmt *lo
                      ? statement->value->operands[0]->symbol
                      : NULL;
     else if (statement->kind != TREE_DECLARE || !statement->value ||
+             ((const Statement *)loop)->is_entered ||
              local_of(p, symbol)->last > ((const Statement *)loop)->end ||
              statement->value->op == TREE_LIST ||
              tree_without_casts(statement->value)->op == TREE_ALLOCA)
@@ -449,6 +462,7 @@ TreeStmt *scopes_declare(Body *b, TreeStmt *body) {
     Placer placer = {.body = b, .unit = b->unit, .locals = mem_alloc(3 * count, sizeof(Local))},
            *p = &placer;
     scan_list(p, body, NULL, false);
+    note_entries(p);
     for (size_t i = count; i-- > 0;) {
         TreeSymbol *symbol = program->symbols.items[b->first_symbol + i];
         if (symbol->storage == TREE_LOCAL && p->locals[i].first)

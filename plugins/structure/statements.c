@@ -199,7 +199,7 @@ static void build_ops(Body *b, Ops ops, List *list) {
             expr->location = location_of(u, op->ir);
         if (op->is_nested || op->is_free || expr->op == TREE_NUMBER)
             continue;
-        if (op->uses)
+        if (op->uses || op->opcode == LLVMAlloca)
             op->expr = keep(b, op, expr, list);
         else
             list_append(list, &statement_for(b, op, TREE_EVALUATE, expr)->tree);

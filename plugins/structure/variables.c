@@ -64,6 +64,8 @@ void note_effects(Body *b, Op *op) {
         if (op->operands[i]->kind == OP_PHI)
             effects.reads |= effect_bit(op->operands[i]->number, false);
     op->effects = effects;
+    op->assigns = op->opcode == LLVMStore || op->kind == OP_STEP || op->kind == OP_COPY ||
+                  is_memory_call(op) || is_passed_as(op, 0, "sret");
 }
 
 /* Counts the loads and stores of each local, and finds those whose address gets away. */
@@ -348,6 +350,8 @@ static bool is_idle(Body *b, const Op *op) {
     case LLVMLShr:
     case LLVMAShr:
         return !b->is_raw || op->operands[1]->kind == OP_CONSTANT;
+    case LLVMAlloca:
+        return !b->is_raw;
     case LLVMCall:
         return text_starts_with(ir_name(op->operands[op->count - 1]->ir), "llvm.stack");
     case LLVMSDiv:
@@ -390,11 +394,30 @@ static bool is_free(const Op *op) {
     return all;
 }
 
+static bool stays_in_block(LLVMValueRef value) {
+    LLVMUseRef use = LLVMGetFirstUse(value);
+    while (use && LLVMGetInstructionParent(LLVMGetUser(use)) == LLVMGetInstructionParent(value) &&
+           !LLVMIsAPHINode(LLVMGetUser(use)))
+        use = LLVMGetNextUse(use);
+    return !use;
+}
+
 /* The optimizer computes values that go unused on some paths, where they may be poison. */
 static void note_certainty(Body *b, Node *node) {
     if (node->exit->count)
         node->exit->operands[0]->is_certain |= node->exit->operands[0]->home == node;
+    /* `seen` counts the edges in a row that pass a value on. It is used if they all do. */
+    for (Edge *edge = node->edges; edge < node->edges + node->edge_count; edge++) {
+        for (uint32_t i = 0; i < edge->to->phi_count; i++) {
+            Op *value = edge->values[i];
+            if (value->home == node && value->seen == (uint32_t)(edge - node->edges))
+                value->is_certain |= ++value->seen == node->edge_count;
+        }
+    }
     for (Op *op = node->ops.last; op; op = op->previous) {
+        /* Where no optimizer has been, what another block uses was meant to be used. */
+        op->is_certain |=
+            !b->unit->is_optimized && op->kind == OP_INSTRUCTION && !stays_in_block(op->ir);
         op->is_certain |=
             b->is_raw || op->effects.writes || op->opcode == LLVMLoad || op->opcode == LLVMCall;
         uint32_t passed_on = op->opcode == LLVMFreeze   ? 0

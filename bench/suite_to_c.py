@@ -20,5 +20,7 @@ def run(bench: Bench) -> None:
         }
     )
     front_end = costs["clang to IR"].wall
-    rows = [[name, f"{cost.wall:.2f}", f"{cost.wall / front_end:.2f}"] for name, cost in costs.items()]
+    rows = [
+        [name, f"{cost.wall:.2f}", f"{cost.wall / front_end:.2f}"] for name, cost in costs.items()
+    ]
     print_table("duktape.c to plain C", ["Command", "Seconds", "Times the front end"], rows)

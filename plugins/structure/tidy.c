@@ -6,12 +6,13 @@ enum { LONGEST_ELSE_CHAIN = 200 };
 
 static void name_labels(Body *b, TreeStmt *list) {
     for (TreeStmt *statement = list; statement; statement = statement->next) {
-        Node *node = ((Statement *)statement)->node;
         if (statement->kind == TREE_GOTO) {
+            Node *node = ((Statement *)statement)->node;
+            /* Flat code has no loops, so it has no labels that are named for them. */
+            const char *name = node->label ? node->label : b->unit->flatten ? "" : node->name;
             if (!node->goto_label)
-                node->goto_label = unique_name(
-                    b->unit, &b->label_names,
-                    identifier(b->unit, node->label ? node->label : node->name, "label"));
+                node->goto_label =
+                    unique_name(b->unit, &b->label_names, identifier(b->unit, name, "block"));
             statement->text = node->goto_label;
         }
         name_labels(b, statement->body);

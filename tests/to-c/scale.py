@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 HEAD = "define i32 @f(i32 %x) {\nb0:\n"
+ADD = "  call void @add()\n"
 MAIN = """
 @format = private unnamed_addr constant [4 x i8] c"%u\\0A\\00"
 declare i32 @printf(ptr, ...)
@@ -28,38 +29,53 @@ def expression(n):
     return f"{HEAD}  %v0 = add i32 %x, 0\n{steps}  ret i32 %v{n}\n}}", pow(3, n, 2**32)
 
 
+def branch(i, test, yes, no):
+    return f"  %c{i} = icmp {test}\n  br i1 %c{i}, label %{yes}, label %{no}\n"
+
+
+def go_on(i, otherwise):
+    return branch(i, f"ne i32 %x, {i + 2}", f"b{i + 1}", otherwise) + f"b{i + 1}:\n"
+
+
 def nested_ifs(n):
-    down = "".join(f"  %c{i} = icmp ne i32 %x, {i + 2}\n  br i1 %c{i}, label %b{i + 1}, label %e{i}\nb{i + 1}:\n  call void @add()\n" for i in range(n))
-    up = "".join(f"  br label %e{i}\ne{i}:\n  call void @add()\n" for i in reversed(range(n)))
+    down = "".join(go_on(i, f"e{i}") + ADD for i in range(n))
+    up = "".join(f"  br label %e{i}\ne{i}:\n{ADD}" for i in reversed(range(n)))
     return counted(down + up), 2 * n
 
 
 def nested_loops(n):
-    down = "".join(f"  br label %b{i + 1}\nb{i + 1}:\n  call void @add()\n" for i in range(n))
-    up = "".join(f"  %c{i} = icmp eq i32 %x, {i + 2}\n  br i1 %c{i}, label %b{i + 1}, label %e{i}\ne{i}:\n" for i in reversed(range(n)))
-    return counted(down + up), n
+    down = "".join(f"  br label %l{i}\nl{i}:\n{ADD}" for i in range(n))
+    up = [branch(i, f"eq i32 %x, {i + 2}", f"l{i}", f"e{i}") + f"e{i}:\n" for i in range(n)]
+    return counted(down + "".join(reversed(up))), n
 
 
 def else_ifs(n):
-    arms = "".join(f"  %c{i} = icmp eq i32 %x, {n - i}\n  br i1 %c{i}, label %t{i}, label %b{i + 1}\nt{i}:\n  store i32 {i}, ptr @total\n  br label %end\nb{i + 1}:\n" for i in range(n))
-    return counted(arms + "  br label %end\nend:\n  call void @add()\n"), n
+    arms = "".join(
+        branch(i, f"eq i32 %x, {n - i}", f"t{i}", f"e{i}")
+        + f"t{i}:\n  store i32 {i}, ptr @total\n  br label %end\ne{i}:\n"
+        for i in range(n)
+    )
+    return counted(f"{arms}  br label %end\nend:\n{ADD}"), n
 
 
 def conjunction(n):
-    tests = "".join(f"  %c{i} = icmp ne i32 %x, {i + 2}\n  br i1 %c{i}, label %b{i + 1}, label %end\nb{i + 1}:\n" for i in range(n))
-    return counted(tests + "  call void @add()\n  br label %end\nend:\n"), 1
+    tests = "".join(go_on(i, "end") for i in range(n))
+    return counted(f"{tests}{ADD}  br label %end\nend:\n"), 1
 
 
 def switch(n):
     cases = " ".join(f"i32 {i}, label %c{i}" for i in range(n))
-    arms = "".join(f"c{i}:\n  call void @add()\n  br label %end\n" for i in range(n))
+    arms = "".join(f"c{i}:\n{ADD}  br label %end\n" for i in range(n))
     values = ", ".join(f"[{i * 7}, %c{i}]" for i in range(n))
-    return counted(f"  switch i32 %x, label %end [{cases}]\n{arms}end:\n  %p = phi i32 [0, %b0], {values}\n  store i32 %p, ptr @total\n"), 7
+    end = f"end:\n  %p = phi i32 [0, %b0], {values}\n  store i32 %p, ptr @total\n"
+    return counted(f"  switch i32 %x, label %end [{cases}]\n{arms}{end}"), 7
 
 
 def variables(n):
     slots = "".join(f"  %a{i} = alloca i32\n" for i in range(n))
-    uses = "".join(f"  store i32 %x, ptr %a{i}\n  %l{i} = load i32, ptr %a{i}\n  call void @add()\n" for i in range(n))
+    uses = "".join(
+        f"  store i32 %x, ptr %a{i}\n  %l{i} = load i32, ptr %a{i}\n{ADD}" for i in range(n)
+    )
     return counted(slots + uses), n
 
 
@@ -92,7 +108,16 @@ def translate(shape, size):
 
 
 size = int(sys.argv[1])
-for shape in [expression, nested_ifs, nested_loops, else_ifs, conjunction, switch, variables, initializer]:
+for shape in [
+    expression,
+    nested_ifs,
+    nested_loops,
+    else_ifs,
+    conjunction,
+    switch,
+    variables,
+    initializer,
+]:
     expected, seconds = translate(shape, size)
     if "--time" in sys.argv:
         print(f"{shape.__name__}: {seconds:.2f} s, then {translate(shape, 4 * size)[1]:.2f} s")

@@ -26,7 +26,8 @@ static void arithmetic(volatile int one) {
     printf("%a %a %a\n", third * 0.1, third * 0.1F, (double)third * third);
 }
 
-static const double doubles[] = {0.1, 1e300, -0.0, 0x1p-1074, 123456789.0, INFINITY, -NAN, __builtin_nan("0x123")};
+static const double doubles[] = {0.1,         1e300,    -0.0, 0x1p-1074,
+                                 123456789.0, INFINITY, -NAN, __builtin_nan("0x123")};
 static const float floats[] = {0.1F, 16777216.0F, 0x1p-149F, 3e38F};
 
 static void constants(volatile double zero) {
@@ -36,8 +37,11 @@ static void constants(volatile double zero) {
         printf("%lx %a ", bits, floats[i % 4]);
     }
     double nan = zero / zero;
-    printf("%La %d%d%d%d\n", 0.1L, !(nan < 1), nan != nan, islessgreater(nan, 1), isunordered(1, nan));
-    fputs("a\"b\\c ?\?/ */ \x01" "1 \xc3\xa9\n", stdout);
+    printf("%La %d%d%d%d\n", 0.1L, !(nan < 1), nan != nan, islessgreater(nan, 1),
+           isunordered(1, nan));
+    fputs("a\"b\\c ?\?/ */ \x01"
+          "1 \xc3\xa9\n",
+          stdout);
     char exact[3] = "abc", nul[] = "x\0y";
     printf("%c%c\n", exact[2], nul[2]);
 }
@@ -178,7 +182,8 @@ static int names(int va_list) {
             sum += counter;
         }
     }
-    return sum + va_list + bool + true + any_int + price$ + malloc(1) + other_name() + !absent + (int)measure("ab");
+    return sum + va_list + bool + true + any_int + price$ + malloc(1) + other_name() + !absent +
+           (int)measure("ab");
 }
 
 int main(void) {

@@ -82,7 +82,8 @@ static void bit_fields(void) {
     s.c = !s.c;
     s.g++;
     int chained = s.b = 100;
-    printf("%d %d %d %lu %ld %d %x %d\n", s.a - 5, s.b, s.c, s.d + 1UL, (long)s.e, s.f, s.g, chained);
+    printf("%d %d %d %lu %ld %d %x %d\n", s.a - 5, s.b, s.c, s.d + 1UL, (long)s.e, s.f, s.g,
+           chained);
     printf("%d %lu\n", s.a - 8 < 0, (unsigned long)s.d << 20);
 }
 
@@ -167,8 +168,8 @@ static void passing(void) {
     l = reversed(l);
     ldiv_t q = ldiv(17, 5);
     div_t r = div(-17, 5);
-    printf("%d %g %d %ld %Lg %ld %d\n", s.a, f.x, b.i, l.v[4], halved((struct extended){3}).x, q.rem,
-           r.quot);
+    printf("%d %g %d %ld %Lg %ld %d\n", s.a, f.x, b.i, l.v[4], halved((struct extended){3}).x,
+           q.rem, r.quot);
     printf("%g\n", total("iblD", 1, b, l, 0.25L));
 }
 
@@ -198,9 +199,9 @@ int main(void) {
     int flat = 0;
     for (int i = 0; i < 9; i++)
         flat += ((int *)table)[i] * i;
-    printf("%d %s %g %d %d %d %d %d\n", list->items[2], choices[0].text, choices[1].real[1], sparse[3],
-           *inner[0] + inner[1][-1] + *inner[2], flat, address_as_number == (long)&table[0][1],
-           (int)(inner[1] - inner[0]));
+    printf("%d %s %g %d %d %d %d %d\n", list->items[2], choices[0].text, choices[1].real[1],
+           sparse[3], *inner[0] + inner[1][-1] + *inner[2], flat,
+           address_as_number == (long)&table[0][1], (int)(inner[1] - inner[0]));
     passing();
     complex_numbers(2);
     return 3;

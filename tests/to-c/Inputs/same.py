@@ -27,7 +27,12 @@ def compare(sources, flags=(), pipeline="to-c", quick=False):
     expected = behaviour(["clang", "-w", "-ffp-contract=off", *sources, *flags])
     assert expected[0] >= 0 and expected[1], expected
     for output, builds in BUILDS.items():
-        settings = ["--set", "externalize_std=false", "--set", f"flatten={output == 'flat.c'}".lower()]
+        settings = [
+            "--set",
+            "externalize_std=false",
+            "--set",
+            f"flatten={output == 'flat.c'}".lower(),
+        ]
         command = ["mtlc-run", pipeline, *sources, "-o", output, *settings]
         subprocess.run([*command, "--", "-w", *flags], check=True)
         for build in builds[:1] if quick else builds:

@@ -160,7 +160,7 @@ typedef struct {
     Map label_names;
 } Body;
 
-#define FOR_EACH_OP(op, ops) for (Op *op = (ops).first; op; (op) = (op)->next)
+#define FOR_EACH_OP(op, ops) for (Op * (op) = (ops).first; op; (op) = (op)->next)
 
 static inline void *scratch(Body *b, size_t count, size_t size) {
     return tree_alloc(b->scratch, count, size);

@@ -147,6 +147,13 @@ static uint64_t weigh(const Image *image, uint64_t offset, uint64_t size, char *
 /* What is not read is not counted as consumed, so a reader that cannot cope just reads nothing. */
 static TreeExpr *read_object(Image *image, const TreeType *type, uint64_t offset);
 
+static bool has_address(const TreeExpr *expr) {
+    bool has = expr->op == TREE_ADDRESS;
+    for (uint32_t i = 0; !has && i < expr->count; i++)
+        has = has_address(expr->operands[i]);
+    return has;
+}
+
 /* Whether C can compute it before the program starts: an address, plus or minus a number. */
 static bool is_static_address(const TreeExpr *expr) {
     if (expr->type->size != 8)
@@ -169,7 +176,8 @@ static TreeExpr *read_scalar(Image *image, const TreeType *type, uint64_t bit_of
         if (image->trial)
             return NULL;
         TreeExpr *address = convert(u, constant_expr(u, piece->address), type);
-        if (LLVMIsAGlobalVariable(u->current) && !is_static_address(address))
+        if (LLVMIsAGlobalVariable(u->current) && has_address(address) &&
+            !is_static_address(address))
             refuse(u, "an initialiser that computes with addresses");
         return address;
     }
@@ -182,8 +190,9 @@ static TreeExpr *read_scalar(Image *image, const TreeType *type, uint64_t bit_of
     uint64_t weight = (uint64_t)__builtin_popcountll((uint64_t)bits) +
                       (uint64_t)__builtin_popcountll((uint64_t)(bits >> 64));
     image->consumed += weight;
-    if (weight && (type->kind == TREE_POINTER ||
-                   (type->kind == TREE_FLOAT) == (piece->kind == LLVMIntegerTypeKind)))
+    if (piece && weight &&
+        (type->kind == TREE_POINTER ||
+         (type->kind == TREE_FLOAT) == (piece->kind == LLVMIntegerTypeKind)))
         image->misread++;
     if (image->trial)
         return NULL;

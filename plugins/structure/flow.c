@@ -141,13 +141,13 @@ static size_t emit_branch(Flow *f, List *list, Run run, Node *node) {
     Node *near = node->edges[1].to == first ? first : node->edges[0].to,
          *far = other_target(node, near);
     bool leaves = far == run.exit && (f->is_textual || far != run.next);
-    bool encloses = is_inside(run, start, far) || (far == run.next && !leaves);
+    size_t middle = is_inside(run, start, far) ? far->index : run.end;
+    bool encloses = middle < run.end || (far == run.next && !leaves);
     if (near == far) {
         add(f, list, TREE_EVALUATE, condition_for(f, node, near), node);
     } else if (start == run.end || near != first || !encloses || run.depth > NESTING_BUDGET) {
         jump_if(f, list, run, node, condition_for(f, node, far), far);
     } else {
-        size_t middle = is_inside(run, start, far) ? far->index : run.end;
         bool may_have_else =
             middle < run.end && forward_entries(far, 0, middle) == 1 && run.depth < CHAIN_BUDGET;
         size_t join = may_have_else ? find_join(f, run, start, middle) : 0;

@@ -97,9 +97,9 @@ static bool can_move(const Op *op, const Stack *later) {
     const Op *user = op->user, *root = user->root;
     /* An assignment's effect is not complete when its value is used, until a sequence point. */
     bool is_pending = op->assigns;
-    for (size_t i = later->count; i-- > 0 && later->items[i]->position >= root->position;) {
-        const Op *other = later->items[i];
-        if (later->count - i > WINDOW)
+    for (size_t i = later->count; i > 0 && later->items[i - 1]->position >= root->position; i--) {
+        const Op *other = later->items[i - 1];
+        if (later->count - i >= WINDOW)
             return false;
         while (user && user->position > other->position)
             user = user->user;

@@ -151,11 +151,13 @@ static const TreeType *filled_out(Unit *u, const TreeType *type, uint64_t size) 
     record->stem = ((Record *)lookup(&u->records, type))->stem;
     record->type->may_alias = true;
     Fields fields = {0};
-    for (const TreeField *field = type->fields; field <= last; field++)
+    for (const TreeField *field = type->fields; field < last; field++)
         if (field->name)
             VEC_PUSH(fields, *field);
-    fields.items[fields.count - 1].type = tree_array(
-        u->program, last->type->target, (size - last->bit_offset / 8) / last->type->target->size);
+    TreeField filled = *last;
+    filled.type = tree_array(u->program, last->type->target,
+                             (size - last->bit_offset / 8) / last->type->target->size);
+    VEC_PUSH(fields, filled);
     record_lay_out(u, record, &fields, type->align);
     return record->type;
 }

@@ -2,6 +2,8 @@
  * and a phi's values stand on the edges into its node. */
 #include "body.h"
 
+#include <assert.h>
+
 Op *op_create(Body *b, OpKind kind, LLVMValueRef ir, uint32_t count) {
     Op *op = scratch(b, 1, sizeof *op + count * sizeof(Op *));
     op->kind = kind;
@@ -50,6 +52,7 @@ bool is_simple_access(const Op *op, LLVMOpcode opcode) {
 /* ---- Nodes and edges ------------------------------------------------------------------------ */
 
 void graph_refresh(Body *b) {
+    assert(b->entry);
     for (Node *node = b->entry; node; node = node->next) {
         node->is_live = false;
         node->entries = 0;

@@ -102,8 +102,9 @@ static void measure_subtrees(Place *places, size_t count) {
                 place->dominator->reach = place->reach;
         }
     }
-    for (size_t i = 1; i < count; i++)
-        places[i].first += places[i].dominator->first + 1;
+    for (size_t i = 0; i < count; i++)
+        if (places[i].dominator)
+            places[i].first += places[i].dominator->first + 1;
 }
 
 static bool dominates(const Place *a, const Place *b) {

@@ -107,8 +107,8 @@ static bool search(Search *s, const TreeType *type, uint64_t offset) {
         uint32_t low = fields_up_to(type, offset);
         /* Fields without a size share their offset with the next. */
         for (uint32_t i = low;
-             i-- > 0 && type->fields[i].bit_offset == type->fields[low - 1].bit_offset;)
-            if (search_field(s, type, i, offset))
+             i > 0 && type->fields[i - 1].bit_offset == type->fields[low - 1].bit_offset; i--)
+            if (search_field(s, type, i - 1, offset))
                 return true;
     }
     return false;

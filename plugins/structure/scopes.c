@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { DEEPEST_BARE_BLOCK = 4 };
+
 typedef struct Scope {
     Statement *owner;  /* NULL for the function's body */
     size_t start, end; /* the numbers of the first and the last thing in it */
@@ -36,6 +38,12 @@ static Local *local_of(Placer *p, const TreeSymbol *symbol) {
 
 /* ---- Finding the uses ----------------------------------------------------------------------- */
 
+static void note_block(Placer *p, LLVMMetadataRef block) {
+    for (LLVMMetadataRef outer; p->body->scopes.count && (outer = shim_debug_outer_scope(block));
+         block = outer)
+        map_put(&p->blocks, block, p->number);
+}
+
 static void mention(Placer *p, Statement *statement, const TreeSymbol *symbol) {
     if (symbol->storage == TREE_GLOBAL) {
         map_put(&p->visible, text_key(symbol->name, 0), 1);
@@ -46,6 +54,9 @@ static void mention(Placer *p, Statement *statement, const TreeSymbol *symbol) {
     local->last = p->number;
     local->labels_before_last = p->labels;
     local->mentions++;
+    /* A destructor runs within its object's block, though its call is not said to be there. */
+    LLVMMetadataRef block = lookup(&p->body->scopes, symbol);
+    note_block(p, block || !symbol->is_temporary || !local->first ? block : local->first->scope);
 }
 
 static void scan_expr(Placer *p, Statement *statement, const TreeExpr *expr) {
@@ -58,12 +69,6 @@ static void scan_expr(Placer *p, Statement *statement, const TreeExpr *expr) {
         local_of(p, place->symbol)->is_addressed = true;
     for (uint32_t i = 0; i < expr->count; i++)
         scan_expr(p, statement, expr->operands[i]);
-}
-
-static void note_block(Placer *p, LLVMMetadataRef block) {
-    for (LLVMMetadataRef outer; p->body->scopes.count && (outer = shim_debug_outer_scope(block));
-         block = outer)
-        map_put(&p->blocks, block, p->number);
 }
 
 static void scan_list(Placer *p, TreeStmt *first, Statement *owner, bool holds_cases) {
@@ -90,7 +95,7 @@ static void scan_list(Placer *p, TreeStmt *first, Statement *owner, bool holds_c
         scan_list(p, tree->body, statement, tree->kind == TREE_SWITCH);
         scan_list(p, tree->other, statement, false);
         p->number++;
-        if (tree->kind == TREE_DO) {
+        if (tree->kind == TREE_DO && tree->value) {
             scan_expr(p, statement, tree->value);
             note_block(p, statement->scope);
         }
@@ -392,6 +397,51 @@ static void add_joined(Placer *p, Statements *list, TreeStmt *statement) {
     join_parts(p, list);
 }
 
+/* How many statements make up the bare block that starts with the first; 0 if none does. */
+static size_t block_length(Placer *p, TreeStmt *const *items, size_t count) {
+    size_t last = 0, length = 0;
+    for (; length < count; length++) {
+        const Statement *statement = (const Statement *)items[length];
+        if (length && statement->number > last)
+            break;
+        if (statement->tree.kind == TREE_LABEL || statement->is_entered)
+            return 0;
+        const TreeSymbol *symbol =
+            statement->tree.kind == TREE_DECLARE ? statement->tree.symbol : NULL;
+        last = symbol && local_of(p, symbol)->last > last ? local_of(p, symbol)->last : last;
+    }
+    /* Only what comes after it could tell. */
+    return length < count && (items[length]->kind <= TREE_SWITCH || items[length]->value) ? length
+                                                                                          : 0;
+}
+
+/* A variable that a pointer may outlive gets a block of its own if the source gave it one. */
+static TreeStmt *link_up(Placer *p, TreeStmt *const *items, size_t count, int depth) {
+    List list = {0};
+    LLVMMetadataRef tried = NULL;
+    for (size_t i = 0; i < count;) {
+        TreeStmt *statement = items[i];
+        LLVMMetadataRef block =
+            statement->kind == TREE_DECLARE ? lookup(&p->body->scopes, statement->symbol) : NULL;
+        size_t length = 0;
+        if (block != tried && shim_debug_outer_scope(block) && depth < DEEPEST_BARE_BLOCK &&
+            !p->unit->flatten) {
+            length = block_length(p, items + i, count - i);
+            tried = block;
+        }
+        if (length) {
+            statement =
+                &statement_create(p->body, TREE_IF, number(p->unit, p->unit->bool_type, 1), NULL)
+                     ->tree;
+            statement->body = link_up(p, items + i, length, depth + 1);
+        }
+        statement->next = NULL;
+        list_append(&list, statement);
+        i += length ? length : 1;
+    }
+    return list.first;
+}
+
 static TreeStmt *rebuild(Placer *p, TreeStmt *first) {
     Statements list = {0};
     for (TreeStmt *tree = first; tree; tree = tree->next) {
@@ -404,11 +454,7 @@ static TreeStmt *rebuild(Placer *p, TreeStmt *first) {
         if (tree->kind != TREE_DECLARE || statement->is_kept)
             add_joined(p, &list, tree);
     }
-    first = NULL;
-    while (list.count) {
-        list.items[--list.count]->next = first;
-        first = list.items[list.count];
-    }
+    first = link_up(p, list.items, list.count, 0);
     free(list.items);
     return first;
 }

@@ -85,7 +85,9 @@ static TreeExpr *build_arm(Body *b, const Arm *arm) {
 
 static TreeExpr *build_instruction(Body *b, Op *op, List *list) {
     Unit *u = b->unit;
-    TreeExpr *first = op->count ? op->operands[0]->expr : NULL;
+    if (op->opcode == LLVMFence)
+        return build_memory(b, op, list);
+    TreeExpr *first = op->operands[0]->expr;
     switch (op->opcode) {
     case LLVMSelect:
         return first->type == u->bool_type

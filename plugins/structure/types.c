@@ -272,9 +272,10 @@ static const TreeType *translate_type(Unit *u, LLVMTypeRef type) {
     case LLVMArrayTypeKind:
         return tree_array(u->program, memory_type(u, LLVMGetElementType(type)),
                           element_count(type));
-    case LLVMVectorTypeKind:
-        return tree_array(u->program, memory_type(u, LLVMGetElementType(type)),
-                          size_of(u, type) / size_of(u, LLVMGetElementType(type)));
+    case LLVMVectorTypeKind: {
+        const TreeType *lane = memory_type(u, LLVMGetElementType(type));
+        return tree_array(u->program, lane, size_of(u, type) / lane->size);
+    }
     case LLVMStructTypeKind: {
         /* A vtable is an array in a struct by itself. */
         if (LLVMIsLiteralStruct(type) && element_count(type) == 1 &&

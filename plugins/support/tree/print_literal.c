@@ -11,7 +11,7 @@ enum { STRING_LINE = 100 };
 const TreeType mask_style;
 
 /* `quote` is the character that would end the literal. */
-static void put_character(Printer *p, unsigned char c, char quote) {
+static void put_character(Printer *p, unsigned char c, unsigned char quote) {
     static const char plain[] = "\n\t\r\\", escaped[] = "ntr\\";
     const char *special = c ? strchr(plain, c) : NULL;
     if (special || c == quote)
@@ -136,7 +136,7 @@ void put_float(Printer *p, const TreeExpr *number) {
             put_hexadecimal(p, payload);
         put(p, "\")");
     } else {
-        TreeBits significand = fraction | (TreeBits)(exponent != 0) << format->fraction_bits;
+        TreeBits significand = fraction + (exponent ? tree_mask(format->fraction_bits) + 1 : 0);
         int scale = (int)(exponent ? exponent : 1) - (int)(top / 2) - (int)format->fraction_bits;
         if (format->bits == 16 || format->bits == 128) {
             put_hexadecimal(p, significand);

@@ -214,7 +214,13 @@ static void put_statement(Printer *p, const TreeStmt *statement, NumberStyle cas
         put(p, ";");
         break;
     case TREE_IF:
-        put_if(p, statement);
+        /* This is how a tree has a bare block. */
+        if (statement->value->op == TREE_NUMBER && statement->value->bits && !statement->other) {
+            p->out->size--;
+            put_block(p, statement->body, STYLE_PLAIN);
+        } else {
+            put_if(p, statement);
+        }
         break;
     case TREE_WHILE:
         put(p, statement->value ? "while (" : "while (1");

@@ -96,7 +96,8 @@ static void pass_fields(Codec *c, TreeType *type) {
     type->field_count = (uint32_t)pass_count(c, type->field_count);
     if (!c->out)
         type->fields = tree_alloc(c->program, type->field_count, sizeof(TreeField));
-    for (TreeField *field = type->fields; field < type->fields + type->field_count; field++) {
+    for (uint32_t i = 0; type->fields && i < type->field_count; i++) {
+        TreeField *field = &type->fields[i];
         pass_text(c, &field->name);
         pass_type(c, &field->type);
         PASS(c, field->bit_offset);
@@ -148,7 +149,7 @@ static void pass_expr(Codec *c, TreeExpr **place) {
     if (!op || c->failed)
         return;
     uint32_t count = (uint32_t)pass_count(c, *place ? (*place)->count : 0);
-    if (!c->out)
+    if (!*place)
         *place = tree_expr(c->program, (TreeOp)(op - 1), NULL, count);
     TreeExpr *expr = *place;
     pass_type(c, &expr->type);
@@ -160,7 +161,7 @@ static void pass_expr(Codec *c, TreeExpr **place) {
     else if (expr->op == TREE_SYMBOL)
         pass_symbol(c, &expr->symbol);
     else if (expr->op == TREE_STRING)
-        expr->bytes = pass_bytes(c, expr->bytes, c->out ? expr->type->count : 0);
+        expr->bytes = pass_bytes(c, expr->bytes, expr->type ? expr->type->count : 0);
     c->depth++;
     for (uint32_t i = 0; i < count; i++)
         pass_expr(c, &expr->operands[i]);
@@ -171,7 +172,7 @@ static void pass_statements(Codec *c, TreeStmt **place) {
     c->failed |= ++c->depth > TREE_DEPTH_LIMIT;
     for (size_t kind; (kind = pass_below(c, *place ? (*place)->kind + 1 : 0, TREE_STMT_COUNT + 1));
          place = &(*place)->next) {
-        if (!c->out)
+        if (!*place)
             *place = tree_alloc(c->program, 1, sizeof(TreeStmt));
         TreeStmt *statement = *place;
         statement->kind = (TreeStmtKind)(kind - 1);
@@ -205,7 +206,8 @@ static void pass_definition(Codec *c, TreeSymbol *symbol) {
     PASS(c, symbol->never_returns);
     PASS(c, symbol->returns_twice);
     pass_expr(c, &symbol->value);
-    size_t count = pass_count(c, symbol->parameters ? symbol->type->field_count : 0);
+    size_t count =
+        pass_count(c, symbol->parameters && symbol->type ? symbol->type->field_count : 0);
     if (!c->out)
         symbol->parameters = count ? tree_alloc(c->program, count, sizeof(TreeSymbol *)) : NULL;
     for (size_t i = 0; symbol->parameters && i < count; i++)

@@ -19,7 +19,7 @@ typedef struct {
     /* Whether the state says who would catch, so that a throw can tell that nobody would. */
     bool counts_handlers;
 
-    LLVMValueRef active, pointer; /* the state */
+    LLVMValueRef in_flight; /* the variable that holds the exception, or null */
     Map type_ids;
     Map list_index; /* by the hash of the clauses */
     VEC(ClauseList) lists;

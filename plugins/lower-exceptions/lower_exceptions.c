@@ -1,6 +1,8 @@
-/* lower-exceptions: exceptions become two variables. A throw sets them and returns. After each call
- * that can throw stands a test, which goes to the landing pad or returns in turn. A landing pad
- * clears the flag, so that its cleanups run as ordinary code, and `resume` sets it again.
+/* lower-exceptions: an exception in flight becomes a global pointer. A throw sets it and returns.
+ * After each call that can throw stands a test, which goes to the landing pad or returns in turn. A
+ * landing pad clears the pointer, so that its cleanups run as ordinary code, and `resume` sets it
+ * again. There is no flag beside it, since a verifier that merges paths would lose the tie between
+ * the two.
  *
  * The stage knows no language's types: model.h says what a language's models supply. */
 #include "exceptions.h"
@@ -24,24 +26,29 @@ typedef struct {
 
 static LLVMValueRef load_exception(Exceptions *exceptions) {
     Editor *editor = exceptions->editor;
-    return LLVMBuildLoad2(editor->builder, editor->pointer, exceptions->pointer, "exception");
+    return LLVMBuildLoad2(editor->builder, editor->pointer, exceptions->in_flight, "exception");
 }
 
 static LLVMValueRef is_active(Exceptions *exceptions) {
-    Editor *editor = exceptions->editor;
-    LLVMValueRef flag = LLVMBuildLoad2(editor->builder, editor->i32, exceptions->active, "");
-    return LLVMBuildIsNotNull(editor->builder, flag, "");
+    return LLVMBuildIsNotNull(exceptions->editor->builder, load_exception(exceptions), "");
 }
 
-static void set_active(Exceptions *exceptions, bool active) {
+/* With NULL, none is in flight. */
+static void set_exception(Exceptions *exceptions, LLVMValueRef exception) {
     Editor *editor = exceptions->editor;
-    LLVMBuildStore(editor->builder, LLVMConstInt(editor->i32, active, false), exceptions->active);
+    LLVMBuildStore(editor->builder, exception ? exception : LLVMConstNull(editor->pointer),
+                   exceptions->in_flight);
+}
+
+static LLVMValueRef take_exception(Exceptions *exceptions) {
+    LLVMValueRef exception = load_exception(exceptions);
+    set_exception(exceptions, NULL);
+    return exception;
 }
 
 static void end_uncaught(Exceptions *exceptions) {
     Editor *editor = exceptions->editor;
-    set_active(exceptions, false);
-    edit_call(editor, "__mtlc_uncaught", editor->none, VALUES(load_exception(exceptions)));
+    edit_call(editor, "__mtlc_uncaught", editor->none, VALUES(take_exception(exceptions)));
     LLVMBuildUnreachable(editor->builder);
 }
 
@@ -160,16 +167,14 @@ static void lower_pad(Body *body, LLVMValueRef pad) {
         LLVMBuildCondBr(editor->builder, passes, exit_of(body), taken);
         LLVMPositionBuilderBefore(editor->builder, LLVMGetFirstInstruction(taken));
     }
-    set_active(exceptions, false);
+    set_exception(exceptions, NULL);
     edit_replace_aggregate(editor, pad, edit_pair(editor, LLVMTypeOf(pad), exception, selector));
 }
 
 static void lower_resume(Body *body, LLVMValueRef resume) {
     Editor *editor = body->editor;
     edit_before(editor, resume);
-    LLVMBuildStore(editor->builder, edit_member(editor, LLVMGetOperand(resume, 0), 0),
-                   body->exceptions->pointer);
-    set_active(body->exceptions, true);
+    set_exception(body->exceptions, edit_member(editor, LLVMGetOperand(resume, 0), 0));
     LLVMBasicBlockRef block = LLVMGetInstructionParent(resume);
     LLVMInstructionEraseFromParent(resume);
     LLVMPositionBuilderAtEnd(editor->builder, block);
@@ -249,19 +254,13 @@ static void define_primitives(Exceptions *exceptions) {
     LLVMValueRef unwind = edit_declared(editor, "__mtlc_unwind");
     if (unwind) {
         edit_redefine(editor, unwind);
-        LLVMBuildStore(editor->builder, LLVMGetParam(unwind, 0), exceptions->pointer);
-        set_active(exceptions, true);
+        set_exception(exceptions, LLVMGetParam(unwind, 0));
         LLVMBuildRetVoid(editor->builder);
     }
     LLVMValueRef take = edit_declared(editor, "__mtlc_take_exception");
     if (take) {
         edit_redefine(editor, take);
-        LLVMValueRef active = is_active(exceptions);
-        LLVMValueRef exception =
-            LLVMBuildSelect(editor->builder, active, load_exception(exceptions),
-                            LLVMConstNull(editor->pointer), "");
-        set_active(exceptions, false);
-        LLVMBuildRet(editor->builder, exception);
+        LLVMBuildRet(editor->builder, take_exception(exceptions));
     }
     LLVMValueRef has_handler = edit_declared(editor, "__mtlc_has_handler");
     if (has_handler)
@@ -343,18 +342,19 @@ static void settle_symbols(Exceptions *exceptions) {
                 LLVMSetThreadLocal(variable, true);
     /* The caller of a module with no main has to look for itself. */
     if (exceptions->throwers.count && !edit_defined(editor, "main"))
-        LLVMSetLinkage(exceptions->active, LLVMExternalLinkage);
+        LLVMSetLinkage(exceptions->in_flight, LLVMExternalLinkage);
 }
 
 static MtlcStatus lower_exceptions_run(const MtlcHost *host, MtlcModule *module) {
+    if (!target_adopt(host, host->module_data(module)))
+        return MTLC_FAILED;
     Editor editor = editor_open(host, host->module_data(module));
     Exceptions exceptions = {.editor = &editor};
     plain_resolve_aliases(&editor);
     refuse_real_throws(&editor);
     if (editor.failed)
         return editor_close(&editor);
-    exceptions.active = state_variable(&exceptions, "active", editor.i32);
-    exceptions.pointer = state_variable(&exceptions, "pointer", editor.pointer);
+    exceptions.in_flight = state_variable(&exceptions, "in_flight", editor.pointer);
     if (edit_declared(&editor, "__mtlc_unwind"))
         find_throwers(&exceptions);
     FOR_EACH_VALUE (function, edit_functions(&editor))

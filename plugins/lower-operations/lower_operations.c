@@ -86,6 +86,8 @@ static void lower_remainders(Editor *editor, LLVMValueRef function) {
 }
 
 static MtlcStatus lower_operations_run(const MtlcHost *host, MtlcModule *module) {
+    if (!target_adopt(host, host->module_data(module)))
+        return MTLC_FAILED;
     Editor editor = editor_open(host, host->module_data(module));
     bool is_alone = !plain_thread_starter(&editor);
     resolve_symbols(&editor);

@@ -13,6 +13,7 @@ PLAIN_EMBED(exit_models, MODELS_BITCODE)
 #define MODELLED_REGISTRARS "__cxa_atexit __cxa_thread_atexit __mtlc_atexit"
 /* These call the C library's exit themselves. */
 #define HIDDEN_EXITS "err errx verr verrx error error_at_line pthread_exit thrd_exit argp_parse"
+#define MAX_STEPS 32
 
 typedef struct {
     uint64_t priority;
@@ -133,16 +134,41 @@ static void call_entry(Editor *editor, LLVMValueRef function) {
     edit_call_function(editor, function, args, count);
 }
 
+/* Verifiers follow a loop badly, so each place that registers a handler gets a step of its own. The
+ * compiler's own places run once at most, and then no loop is needed. */
+static void run_handlers(Editor *editor) {
+    LLVMValueRef handle = LLVMGetNamedGlobal(editor->ir, "__dso_handle");
+    size_t places = 0;
+    bool may_repeat = false;
+    for (const char **name = pool_split(&editor->pool, MODELLED_REGISTRARS, " "); *name; name++) {
+        LLVMValueRef registrar = edit_declared(editor, *name);
+        may_repeat |= registrar && edit_address_is_taken(registrar);
+        FOR_EACH_VALUE (call, edit_calls_of(editor, registrar)) {
+            places++;
+            may_repeat |= LLVMGetNumArgOperands(call) < 3 || LLVMGetOperand(call, 2) != handle;
+        }
+    }
+    for (size_t step = 0; step < places && step < MAX_STEPS; step++)
+        edit_call(editor, "__mtlc_run_exit_handler", editor->none, NULL, 0);
+    if (may_repeat || places > MAX_STEPS) {
+        edit_call(editor, "__mtlc_run_exit_handlers", editor->none, NULL, 0);
+        return;
+    }
+    LLVMValueRef left = edit_call(editor, "__mtlc_has_exit_handler", editor->i32, NULL, 0);
+    plain_property(editor, PLAIN_ASSERT, LLVMBuildIsNull(editor->builder, left, ""), "no-model",
+                   "each call of __cxa_atexit runs once at most");
+}
+
 static LLVMValueRef define_finish(Editor *editor, Entries destructors, bool has_handlers) {
     LLVMValueRef finish = edit_define(editor, "__mtlc_finish", procedure(editor));
     if (has_handlers)
-        edit_call(editor, "__mtlc_run_exit_handlers", editor->none, NULL, 0);
+        run_handlers(editor);
     if (destructors.count)
         return_if_repeated(editor, "__mtlc_finished");
     for (size_t i = destructors.count; i-- > 0;)
         call_entry(editor, destructors.items[i].function);
     if (has_handlers && destructors.count)
-        edit_call(editor, "__mtlc_run_exit_handlers", editor->none, NULL, 0);
+        run_handlers(editor);
     LLVMBuildRetVoid(editor->builder);
 
     LLVMValueRef leave = divert(editor, "exit");
@@ -259,6 +285,8 @@ static void lower_startup(Editor *editor) {
 }
 
 static MtlcStatus lower_startup_run(const MtlcHost *host, MtlcModule *module) {
+    if (!target_adopt(host, host->module_data(module)))
+        return MTLC_FAILED;
     Editor editor = editor_open(host, host->module_data(module));
     lower_startup(&editor);
     return editor_close(&editor);

@@ -88,6 +88,7 @@ unsigned externalize(Editor *editor, LLVMModuleRef models);
 /* The list ends with a NULL function. */
 void write_stubs(Editor *editor, const Signature *stubs, unsigned opaque);
 void wrap_virtual_calls(Editor *editor);
+void shorten_type_tests(Editor *editor);
 /* Sees to the library functions that still have no body. */
 void guard_unmodelled(Editor *editor);
 

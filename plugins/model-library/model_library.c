@@ -45,9 +45,7 @@ static bool wants_stubs(Editor *editor) {
     const char *choice = host->option_string(host, "externalize_std");
     if (text_equals(choice, "auto"))
         choice = host->setting(host, SETTING_EXTERNALIZE_STD);
-    bool is_first_time = !LLVMGetNamedMetadata(editor->ir, DONE_MARK, strlen(DONE_MARK));
-    LLVMGetOrInsertNamedMetadata(editor->ir, DONE_MARK, strlen(DONE_MARK));
-    return is_first_time && !(choice && text_equals(choice, "false")) && !was_optimized(editor);
+    return !(choice && text_equals(choice, "false")) && !was_optimized(editor);
 }
 
 /* Streams need the real library anyway, so their calls stay as the source has them. */
@@ -106,6 +104,14 @@ static bool is_offered(LLVMModuleRef models, LLVMValueRef global) {
     return model && !LLVMIsDeclaration(model);
 }
 
+static bool needs_model(Editor *editor, LLVMModuleRef models) {
+    FOR_EACH_VALUE (global, edit_list(editor, ir_globals(editor->ir)))
+        if (LLVMIsDeclaration(global) && is_offered(models, global) &&
+            !symbol_is_about_errors(ir_name(global)))
+            return true;
+    return false;
+}
+
 static void withdraw_models(Editor *editor, LLVMModuleRef models, unsigned opaque) {
     bool needs_real_errors = false;
     FOR_EACH_VALUE (global, edit_list(editor, ir_globals(editor->ir)))
@@ -138,8 +144,15 @@ static void model_cxx(Editor *editor) {
         editor->failed = true;
         return;
     }
+    bool is_first_time = !LLVMGetNamedMetadata(editor->ir, DONE_MARK, strlen(DONE_MARK));
+    LLVMGetOrInsertNamedMetadata(editor->ir, DONE_MARK, strlen(DONE_MARK));
+    if (!is_first_time && !needs_model(editor, models)) {
+        LLVMDisposeModule(models);
+        guard_unmodelled(editor);
+        return;
+    }
     plain_resolve_aliases(editor);
-    unsigned opaque = wants_stubs(editor) ? externalize(editor, models) : 0;
+    unsigned opaque = is_first_time && wants_stubs(editor) ? externalize(editor, models) : 0;
     settle_offered_bodies(editor, opaque);
     wrap_virtual_calls(editor);
     shorten_allocations(editor);
@@ -147,11 +160,15 @@ static void model_cxx(Editor *editor) {
     withdraw_models(editor, models, opaque);
     plain_link_module(editor, models);
     edit_run_passes(editor, NULL, "globaldce");
-    if (!editor->failed)
-        guard_unmodelled(editor);
+    if (editor->failed)
+        return;
+    shorten_type_tests(editor);
+    guard_unmodelled(editor);
 }
 
 static MtlcStatus model_library_run(const MtlcHost *host, MtlcModule *module) {
+    if (!target_adopt(host, host->module_data(module)))
+        return MTLC_FAILED;
     Editor editor = editor_open(host, host->module_data(module));
     adopt_conventions(&editor);
     if (is_cxx(&editor))

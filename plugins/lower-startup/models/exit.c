@@ -36,17 +36,26 @@ int __mtlc_atexit(void (*function)(void)) {
     return __mtlc_register(&__mtlc_exit_handlers, NULL, NULL, function);
 }
 
+int __mtlc_has_exit_handler(void) {
+    return __mtlc_thread_handlers || __mtlc_exit_handlers;
+}
+
+void __mtlc_run_exit_handler(void) {
+    struct __mtlc_exit_handler **list = &__mtlc_exit_handlers;
+    if (__mtlc_thread_handlers)
+        list = &__mtlc_thread_handlers;
+    struct __mtlc_exit_handler *handler = *list;
+    if (!handler)
+        return;
+    *list = handler->next;
+    if (handler->destructor)
+        handler->destructor(handler->object);
+    else
+        handler->function();
+    free(handler);
+}
+
 void __mtlc_run_exit_handlers(void) {
-    while (__mtlc_thread_handlers || __mtlc_exit_handlers) {
-        struct __mtlc_exit_handler **list = &__mtlc_exit_handlers;
-        if (__mtlc_thread_handlers)
-            list = &__mtlc_thread_handlers;
-        struct __mtlc_exit_handler *handler = *list;
-        *list = handler->next;
-        if (handler->destructor)
-            handler->destructor(handler->object);
-        else
-            handler->function();
-        free(handler);
-    }
+    while (__mtlc_has_exit_handler())
+        __mtlc_run_exit_handler();
 }

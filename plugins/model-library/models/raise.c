@@ -103,12 +103,12 @@ void throw_system_error(int code) {
 /* ---- For calls that have become unknown ----------------------------------------------------- */
 
 void __mtlc_maybe_out_of_range(void) {
-    if (__VERIFIER_nondet_bool())
+    if (__VERIFIER_nondet_int())
         throw_out_of_range(__mtlc_unknown_text(NULL));
 }
 
 void __mtlc_maybe_invalid_argument(void) {
-    if (__VERIFIER_nondet_bool())
+    if (__VERIFIER_nondet_int())
         throw_invalid_argument(__mtlc_unknown_text(NULL));
 }
 
@@ -119,11 +119,11 @@ void __mtlc_maybe_invalid_argument(void) {
 /* Memory runs out, a size is too large, or a pointer is null. These reach the program's handlers,
  * but are no fault of its own if it has none for them. */
 void __mtlc_maybe_exhausted(void) {
-    if (__VERIFIER_nondet_bool())
+    if (__VERIFIER_nondet_int())
         __mtlc_unwind(
             __mtlc_prepare_throw(__mtlc_plain_error(bad_alloc_vtable), &bad_alloc_type, NULL));
-    if (__VERIFIER_nondet_bool())
+    if (__VERIFIER_nondet_int())
         UNWIND_WITH(length_error);
-    if (__VERIFIER_nondet_bool())
+    if (__VERIFIER_nondet_int())
         UNWIND_WITH(logic_error);
 }

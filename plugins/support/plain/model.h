@@ -20,9 +20,10 @@ void __mtlc_check(int condition, const char *class_name, const char *description
 void __mtlc_approximation(const char *direction, const char *description);
 void __VERIFIER_assume(int condition);
 void __VERIFIER_nondet_memory(void *memory, size_t size);
-bool __VERIFIER_nondet_bool(void);
+int __VERIFIER_nondet_int(void);
 
-/* Leaves for the nearest landing pad that wants `exception`, which is the pointer that it gets. */
+/* Leaves for the nearest landing pad that wants `exception`, which is the pointer that it gets
+ * and is not null. */
 _Noreturn void __mtlc_unwind(void *exception);
 /* Catches whatever the call just before it threw, or returns NULL. No branch may come between. */
 void *__mtlc_take_exception(void);
@@ -37,7 +38,7 @@ void free(void *memory) __attribute__((nothrow));
 _Noreturn void abort(void) __attribute__((nothrow));
 
 /* Memory that a model cannot go on without. To a verifier, abort ends a path and is no fault. */
-static inline void *__mtlc_allocate(size_t size) {
+__attribute__((weak)) void *__mtlc_allocate(size_t size) {
     __mtlc_approximation("unsound", "memory does not run out");
     void *memory = malloc(size);
     if (!memory)

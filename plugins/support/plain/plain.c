@@ -14,6 +14,9 @@ bool plain_plan(const MtlcHost *host) {
         host->settle(host, SETTING_SOURCE_LIKE, "yes") != MTLC_OK ||
         host->settle(host, MTLC_SETTING_LOCATIONS, "yes") != MTLC_OK)
         return false;
+    if (!host->setting(host, MTLC_SETTING_TARGET) &&
+        host->settle(host, MTLC_SETTING_TARGET, "x86_64-pc-linux-gnu") != MTLC_OK)
+        return false;
     for (size_t i = 0; i < COUNT_OF(stages); i++) {
         if (!host->require(host, stages[i], MTLC_EVERY_INPUT)) {
             host->error(host, "the stage '%s' is not installed", stages[i]);

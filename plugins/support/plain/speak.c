@@ -33,18 +33,21 @@ void plain_unsound(Editor *editor, const char *description) {
 static const struct {
     const char *type, *name;
 } unknowns[] = {
-    {"i1", "bool"},  {"i8", "uchar"},    {"i16", "ushort"},  {"i32", "int"},
-    {"i64", "long"}, {"ptr", "pointer"}, {"float", "float"}, {"double", "double"},
+    {"i8", "uchar"},    {"i16", "ushort"},  {"i32", "int"},       {"i64", "long"},
+    {"ptr", "pointer"}, {"float", "float"}, {"double", "double"},
 };
 
 LLVMValueRef plain_unknown(Editor *editor, LLVMTypeRef type) {
+    /* Some verifiers let an unknown bool be neither true nor false. */
+    if (type == editor->i1)
+        return LLVMBuildIsNotNull(editor->builder, plain_unknown(editor, editor->i32), "");
     const char *spelled = edit_type_name(editor, type);
     for (size_t i = 0; i < COUNT_OF(unknowns); i++) {
         if (!text_equals(spelled, unknowns[i].type))
             continue;
         const char *name = pool_printf(&editor->pool, "__VERIFIER_nondet_%s", unknowns[i].name);
         LLVMValueRef call = edit_call(editor, name, type, NULL, 0);
-        if (type == editor->i1 || type == editor->i8)
+        if (type == editor->i8)
             edit_add_attribute(call, LLVMAttributeReturnIndex, "zeroext");
         return call;
     }

@@ -5,6 +5,7 @@
 
 #include "edit.h"
 #include "plain.h"
+#include "target.h"
 
 /* `kind` is PLAIN_ASSERT or PLAIN_CHECK. With no condition, the place must not be reached. */
 void plain_property(Editor *editor, PlainCall kind, LLVMValueRef condition, const char *class_name,

@@ -224,7 +224,7 @@ static void lower_calls(Body *body) {
 /* Drops the blocks that nothing reaches, which the exit may be among. */
 static void prune(Body *body) {
     LLVMBasicBlockRef exit = body->exit;
-    edit_run_passes(body->editor, body->function, "unreachableblockelim");
+    shim_function_drop_unreachable(body->function);
     body->exit = NULL;
     FOR_EACH_BLOCK (block, body->function)
         if (block == exit)
@@ -282,9 +282,14 @@ static void refuse_real_throws(Editor *editor) {
         if (*edit_calls_of(editor, edit_declared(editor, names[i])))
             edit_refuse(editor, edit_declared(editor, names[i]),
                         "'%s' has no model here; for C++, run model-library first", names[i]);
+    LLVMValueRef unwinder = edit_declared(editor, "pthread_exit");
+    unwinder = unwinder ? unwinder : edit_declared(editor, "pthread_cancel");
     FOR_EACH_FUNCTION (function, editor->ir) {
         if (LLVMIsDeclaration(function) || !LLVMHasPersonalityFn(function))
             continue;
+        if (unwinder && !edit_is_from_library(function))
+            edit_refuse(editor, unwinder, "'%s' runs destructors, which has no model",
+                        ir_name(unwinder));
         FOR_EACH_BLOCK (block, function) {
             LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
             if (LLVMIsAInvokeInst(end) && !is_usual_pad(editor, pad_of(end)))

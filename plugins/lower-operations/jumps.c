@@ -49,7 +49,7 @@ void lower_computed_gotos(Editor *editor, LLVMValueRef function) {
     FOR_EACH_VALUE (jump, edit_list(editor, jumps))
         lower_jump(editor, jump, &numbers);
     if (jumps.count)
-        edit_run_passes(editor, function, "unreachableblockelim");
+        shim_function_drop_unreachable(function);
     free(numbers.slots);
 }
 

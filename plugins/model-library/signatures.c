@@ -217,8 +217,10 @@ static bool fits_free_function(Reading *reading) {
     if (!signature->families)
         return false;
     if (is_stream(reading->parameters.items) && reading->parameters.items->is_reference) {
+        LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(reading->function));
         signature->gift = GIVES_FIRST;
-        return !words_contain("move forward addressof __addressof ref cref", base) &&
+        return LLVMGetTypeKind(result) != LLVMStructTypeKind &&
+               !words_contain("move forward addressof __addressof ref cref", base) &&
                !edit_attribute(reading->function, 1, "sret") && find_effects(reading);
     }
     signature->is_known = words_contain(CONVERSIONS " to_string to_wstring", base);

@@ -5,12 +5,17 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
 
 void shim_block_forget_edge(LLVMBasicBlockRef block, LLVMBasicBlockRef from) {
     unwrap(block)->removePredecessor(unwrap(from), true);
+}
+
+void shim_function_drop_unreachable(LLVMValueRef function) {
+    EliminateUnreachableBlocks(*unwrap<Function>(function));
 }
 
 void shim_global_erase(LLVMValueRef global) {

@@ -11,6 +11,7 @@ extern "C" {
 
 /* Takes one edge from `from` out of the block's phis. */
 void shim_block_forget_edge(LLVMBasicBlockRef block, LLVMBasicBlockRef from);
+void shim_function_drop_unreachable(LLVMValueRef function);
 void shim_global_erase(LLVMValueRef global);
 /* Leaves a declaration, with external linkage. */
 void shim_function_drop_body(LLVMValueRef function);

@@ -206,7 +206,7 @@ static void split_value(Lower *lower, Node *node, const Passing *passing, LLVMVa
 
 static void join_pieces(Lower *lower, Place place, const Passing *passing, LLVMValueRef *values) {
     place.tag = NULL;
-    for (unsigned i = 0; i < passing->count; i++) {
+    for (unsigned i = 0; i < passing->count && i < COUNT_OF(passing->types); i++) {
         Place piece = place_offset(lower, place, passing->positions[i]);
         memory_write(lower, &piece, values[i]);
     }

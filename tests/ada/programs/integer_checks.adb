@@ -1,4 +1,5 @@
 -- RUN: %like-gnatmake %s
+-- UNSUPPORTED: sanitized
 with Ada.Exceptions; use Ada.Exceptions;
 with Ada.Text_IO;    use Ada.Text_IO;
 

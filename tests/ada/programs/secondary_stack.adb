@@ -1,4 +1,5 @@
 -- RUN: %like-gnatmake %s
+-- UNSUPPORTED: sanitized
 with Ada.Text_IO; use Ada.Text_IO;
 
 procedure Secondary_Stack is

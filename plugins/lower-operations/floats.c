@@ -6,19 +6,19 @@
 
 typedef struct {
     LLVMTypeKind kind;
+    unsigned quiet_bit;
     const char *suffix;  /* of libm's functions; NULL if they must work in float */
     const char *machine; /* in the names of libgcc's */
     const char *least_normal;
-    unsigned quiet_bit;
 } Format;
 
 static const Format formats[] = {
-    {LLVMHalfTypeKind, NULL, NULL, "0x1p-14", 9},
-    {LLVMBFloatTypeKind, NULL, NULL, "0x1p-126", 6},
-    {LLVMFloatTypeKind, "f", "sf", "0x1p-126", 22},
-    {LLVMDoubleTypeKind, "", "df", "0x1p-1022", 51},
-    {LLVMX86_FP80TypeKind, "l", "xf", "0x1p-16382", 62},
-    {LLVMFP128TypeKind, "f128", "tf", "0x1p-16382", 111},
+    {LLVMHalfTypeKind, 9, NULL, NULL, "0x1p-14"},
+    {LLVMBFloatTypeKind, 6, NULL, NULL, "0x1p-126"},
+    {LLVMFloatTypeKind, 22, "f", "sf", "0x1p-126"},
+    {LLVMDoubleTypeKind, 51, "", "df", "0x1p-1022"},
+    {LLVMX86_FP80TypeKind, 62, "l", "xf", "0x1p-16382"},
+    {LLVMFP128TypeKind, 111, "f128", "tf", "0x1p-16382"},
 };
 
 static const Format *format_of(LLVMValueRef value) {

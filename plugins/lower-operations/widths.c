@@ -101,7 +101,7 @@ static LLVMValueRef wide_constant(Editor *editor, LLVMValueRef value) {
 
 static void set_wide(Widening *widening, LLVMValueRef old, LLVMValueRef wide) {
     size_t at = map_get(&widening->index, old);
-    if (at == MAP_ABSENT) {
+    if (at >= widening->wide.count) {
         map_put(&widening->index, old, widening->wide.count);
         VEC_PUSH(widening->wide, wide);
         return;
@@ -124,9 +124,12 @@ static LLVMValueRef get_wide(Widening *widening, LLVMValueRef value) {
             edit_refuse(editor, value, "an address cut to an odd width has no model");
         return wide ? wide : nothing;
     }
-    if (map_get(&widening->index, value) == MAP_ABSENT)
-        set_wide(widening, value, LLVMBuildFreeze(editor->builder, nothing, ""));
-    return widening->wide.items[map_get(&widening->index, value)];
+    size_t at = map_get(&widening->index, value);
+    if (at < widening->wide.count)
+        return widening->wide.items[at];
+    LLVMValueRef stand_in = LLVMBuildFreeze(editor->builder, nothing, "");
+    set_wide(widening, value, stand_in);
+    return stand_in;
 }
 
 /* Clears the bits that `type` does not have. */

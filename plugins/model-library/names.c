@@ -69,6 +69,8 @@ static const struct {
     {"vector deque list forward_list map multimap set multiset unordered_map unordered_multimap "
      "unordered_set unordered_multiset",
      ROLE_OWNER, FAMILY_CONTAINERS},
+    /* Clang calls their destructors in place of their containers'. */
+    {"_List_base _Fwd_list_base _Bvector_base", ROLE_OWNER, FAMILY_CONTAINERS},
     {"random_device", ROLE_OWNER, FAMILY_DEVICES},
     {"_List_iterator _List_const_iterator _Fwd_list_iterator _Fwd_list_const_iterator "
      "_Rb_tree_iterator _Rb_tree_const_iterator _Node_iterator _Node_const_iterator "

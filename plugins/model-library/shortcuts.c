@@ -96,8 +96,8 @@ static void write_answers(Editor *editor, const Answers *answers, const LLVMValu
                           void (*give)(Editor *editor, LLVMValueRef function,
                                        const Answer *answer)) {
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(editor->builder));
-    for (const Answer *answer = answers->items; answer < answers->items + answers->count;
-         answer++) {
+    for (size_t at = 0; at < answers->count; at++) {
+        const Answer *answer = &answers->items[at];
         LLVMBasicBlockRef next = edit_block(editor, "next");
         for (size_t i = 0; i < COUNT_OF(answer->types) && answer->types[i]; i++) {
             LLVMBasicBlockRef fits = edit_block(editor, "fits");

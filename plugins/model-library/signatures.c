@@ -124,6 +124,12 @@ static bool is_address(LLVMValueRef function, unsigned index) {
            !edit_attribute(function, index + 1, "sret");
 }
 
+static unsigned next_address(LLVMValueRef function, unsigned index) {
+    while (index < LLVMCountParams(function) && !is_address(function, index))
+        index++;
+    return index;
+}
+
 static bool find_own_effect(Reading *reading, unsigned index) {
     const char *symbol = ir_name(reading->function);
     if (*reading->base == '~' || text_starts_with(symbol, "_ZNK"))
@@ -148,16 +154,16 @@ static bool find_effects(Reading *reading) {
     if (addresses != wanted + has_this)
         return false;
 
-    size_t at = 0;
-    for (unsigned i = 0; i < count; i++) {
-        if (!is_address(function, i))
+    unsigned index = next_address(function, 0);
+    if (has_this && !find_own_effect(reading, index++))
+        return false;
+    for (size_t at = 0; at < reading->parameters.count; at++) {
+        if (!reading->parameters.items[at].is_pointer &&
+            !reading->parameters.items[at].is_reference)
             continue;
-        while (!has_this && !reading->parameters.items[at].is_pointer &&
-               !reading->parameters.items[at].is_reference)
-            at++;
-        if (!(has_this ? find_own_effect(reading, i) : find_effect(reading, at++, i)))
+        index = next_address(function, index);
+        if (!find_effect(reading, at, index++))
             return false;
-        has_this = false;
     }
     return true;
 }

@@ -1,6 +1,6 @@
 /* What runs when a program ends: the handlers of atexit and the destructors of static objects, in
  * one list, last first. A handler may register more, which run next. */
-#include "model.h"
+#include "../../support/plain/model.h"
 
 struct __mtlc_exit_handler {
     struct __mtlc_exit_handler *next;

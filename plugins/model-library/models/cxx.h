@@ -3,7 +3,7 @@
 #ifndef MTLC_MODELS_CXX_H
 #define MTLC_MODELS_CXX_H
 
-#include "model.h"
+#include "../../support/plain/model.h"
 
 #define AS(symbol) __asm__(symbol)
 

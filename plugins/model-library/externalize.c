@@ -41,6 +41,8 @@ static unsigned own_conduct(const Survey *survey, LLVMValueRef function) {
     unsigned conduct = conduct_by_name(ir_name(function));
     if (conduct || (LLVMIsDeclaration(function) && ir_has_attribute(function, "nounwind")))
         return conduct;
+    if (words_contain(TERMINATORS, ir_name(function)))
+        return 0;
     if (LLVMIsDeclaration(function))
         return THROWS_RANGE | THROWS_EXHAUSTED;
     FOR_EACH_BLOCK (block, function) {

@@ -6,8 +6,8 @@
  *                    param named 1, 2 and so on; or "cache", to be every entry that is looked up
  *     FUZZ_TAIL      optional: a file whose bytes go on from where the input ends
  */
-#include "../../../framework/host/cache/store.h"
-#include "../../../framework/host/run.h"
+#include "cache/store.h"
+#include "run.h"
 
 #include <ctype.h>
 #include <string.h>

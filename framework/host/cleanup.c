@@ -34,6 +34,8 @@ static atomic_flag busy = ATOMIC_FLAG_INIT;
 static VEC(Debt) debts;
 static VEC(Scratch) scratches;
 static const StandIn *own_stand_in;
+/* An LLVM tool that meets a full disk crashes, and its backtrace would leave files behind. */
+static char no_backtraces[] = "LLVM_DISABLE_SYMBOLIZATION=1";
 
 static sigset_t lock(void) {
     sigset_t all, before;
@@ -166,6 +168,7 @@ static bool stand_in_start(const char *const *argv, int output_fd, pid_t *child)
             signal(number, SIG_DFL);
         sigemptyset(&before);
         unlock(&before);
+        putenv(no_backtraces);
         _exit(own_stand_in->main(argv));
     }
     if (*child > 0) {
@@ -195,11 +198,10 @@ int cleanup_spawn(const char *const *argv, const int *fds, const char *directory
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);
-    /* An LLVM tool that meets a full disk crashes, and its backtrace would leave files behind. */
     VEC(char *) variables = {0};
     for (char **variable = environ; variable && *variable; variable++)
         VEC_PUSH(variables, *variable);
-    VEC_PUSH(variables, "LLVM_DISABLE_SYMBOLIZATION=1");
+    VEC_PUSH(variables, no_backtraces);
     VEC_PUSH(variables, NULL);
     int error =
         posix_spawnp(child, argv[0], &files, &attributes, (char *const *)argv, variables.items);

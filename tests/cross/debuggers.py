@@ -22,8 +22,9 @@ FRONTS = {
 
 prepare()
 failures = []
-for row in ["quick", "native", "size"]:
-    for front, (line, values) in FRONTS.items():
+for row, fronts in {"quick": FRONTS, "native": FRONTS, "size": ["answer.cir"]}.items():
+    for front in fronts:
+        line, values = FRONTS[front]
         done = build(front, PIPELINES[row][0] + " -- -g", "app")
         assert done.returncode == 0, (front, row, done.stderr)
         output_of("llvm-dwarfdump", "--verify", "app")

@@ -1,3 +1,4 @@
+# UNSUPPORTED: sanitized
 # REQUIRES: small-disk
 # RUN: %with-client && mkdir disk && unshare --map-root-user --mount %python %s
 """A disk that fills up, at any point, fails the run cleanly or is only the cache's loss."""

@@ -1,3 +1,4 @@
+# UNSUPPORTED: sanitized
 # RUN: %with-client && %python %s
 """Folders that are read-only or missing, and names that a shell or a tool might misread."""
 

@@ -70,7 +70,7 @@ static bool is_cxx(const MtlcHost *host, const char *path) {
  * that headers offer for a library's functions. */
 #define SOURCE_LIKE_FLAGS                                                                          \
     "-O1 -U__OPTIMIZE__ -D__NO_INLINE__ -Xclang=-disable-lifetime-markers "                        \
-    "-g -fstandalone-debug -fno-discard-value-names"
+    "-D__NO_CTYPE -g -fstandalone-debug -fno-discard-value-names"
 
 static const char *source_like_headers(Pool *pool) {
     Dl_info self = {.dli_fname = ""};

@@ -215,6 +215,16 @@ static LLVMValueRef compute_bits(Editor *editor, LLVMValueRef value, const char 
     return LLVMBuildTrunc(editor->builder, value, type, "");
 }
 
+/* Counting the zeros of 0 is undefined, unless a select then puts the count aside, as in ffs. */
+static bool needs_a_set_bit(LLVMValueRef call) {
+    if (LLVMGetNumArgOperands(call) < 2 || LLVMIsNull(LLVMGetOperand(call, 1)))
+        return false;
+    LLVMValueRef at = call;
+    for (int step = 0; step < 3 && LLVMGetFirstUse(at) && !LLVMIsASelectInst(at); step++)
+        at = LLVMGetUser(LLVMGetFirstUse(at));
+    return !LLVMIsASelectInst(at);
+}
+
 /* The long forms stand in a function of their own. */
 static LLVMValueRef bits(Editor *editor, LLVMValueRef call, const char *name) {
     LLVMTypeRef type = LLVMTypeOf(call);
@@ -225,6 +235,9 @@ static LLVMValueRef bits(Editor *editor, LLVMValueRef call, const char *name) {
         LLVMBuildRet(editor->builder, compute_bits(editor, LLVMGetParam(helper, 0), name));
         edit_before(editor, call);
     }
+    if (needs_a_set_bit(call))
+        plain_property(editor, PLAIN_CHECK, LLVMGetOperand(call, 0), "bit-count",
+                       "the operand is not zero");
     return edit_call_function(editor, helper, VALUES(LLVMGetOperand(call, 0)));
 }
 

@@ -228,11 +228,12 @@ static bool answer_casts(Editor *editor, LLVMValueRef cast, Answers *answers) {
     FOR_EACH_VALUE (call, edit_calls_of(editor, cast)) {
         LLVMValueRef from = LLVMGetOperand(call, 1), to = LLVMGetOperand(call, 2);
         is_simple &= *kind_of(editor, from) && *kind_of(editor, to);
-        if (map_get(&index, from) == MAP_ABSENT) {
-            map_put(&index, from, targets.count);
+        size_t at = map_get(&index, from);
+        if (at >= targets.count) {
+            map_put(&index, from, at = targets.count);
             VEC_PUSH(targets, (Types){0});
         }
-        add_type(&targets.items[map_get(&index, from)], to);
+        add_type(&targets.items[at], to);
     }
     FOR_EACH_VARIABLE (type, editor->ir) {
         if (!is_simple || !text_starts_with(ir_name(type), "_ZTI"))
@@ -243,7 +244,7 @@ static bool answer_casts(Editor *editor, LLVMValueRef cast, Answers *answers) {
                     (!LLVMIsDeclaration(type) || symbol_is_library(ir_name(type)));
         for (const Part *from = whole.items; from < whole.items + whole.count; from++) {
             size_t at = map_get(&index, from->type);
-            if (at == MAP_ABSENT)
+            if (at >= targets.count)
                 continue;
             is_simple &= !whole.is_intricate && answers->count <= MAX_ANSWERS;
             answer_casts_from(editor, &whole, from, &targets.items[at], answers);
@@ -275,7 +276,19 @@ static void shorten_casts(Editor *editor, LLVMValueRef cast) {
     free(answers.items);
 }
 
+/* libstdc++ compares the names too, but here each type has one object. */
+static void shorten_equality(Editor *editor) {
+    LLVMValueRef equals = edit_defined(editor, "_ZNKSt9type_infoeqERKS_");
+    if (!equals)
+        return;
+    edit_redefine(editor, equals);
+    LLVMBuildRet(editor->builder, LLVMBuildICmp(editor->builder, LLVMIntEQ, LLVMGetParam(equals, 0),
+                                                LLVMGetParam(equals, 1), ""));
+}
+
 void shorten_type_tests(Editor *editor) {
+    if (edit_defined(editor, "main"))
+        shorten_equality(editor);
     LLVMValueRef takes = edit_defined(editor, "__mtlc_handler_takes");
     LLVMValueRef cast = edit_defined(editor, "__dynamic_cast");
     /* Once exceptions are lowered, the clauses can no longer be seen. */

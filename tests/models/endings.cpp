@@ -4,8 +4,6 @@
 #include <cstdlib>
 #include <exception>
 
-// NOLINTBEGIN(bugprone-exception-escape,bugprone-throwing-static-initialization)
-
 struct Noisy {
     const char *name;
     explicit Noisy(const char *name) : name(name) { std::printf("+%s\n", name); }
@@ -105,5 +103,3 @@ int main(int count, char **) {
     }
     return 2;
 }
-
-// NOLINTEND(bugprone-exception-escape,bugprone-throwing-static-initialization)

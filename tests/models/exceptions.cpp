@@ -104,7 +104,7 @@ struct Fails {
 
 struct ThrowsAtEnd {
     Noisy member{"kept"};
-    ~ThrowsAtEnd() noexcept(false) { throw 5; } // NOLINT(bugprone-exception-escape)
+    ~ThrowsAtEnd() noexcept(false) { throw 5; }
 };
 
 struct CatchesInside {

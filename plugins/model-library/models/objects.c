@@ -40,7 +40,9 @@ static void __mtlc_make_room(size_t size) {
 
 void *operator_new(size_t size) AS("_Znwm");
 void *operator_new(size_t size) {
-    void *memory = malloc(size ? size : 1);
+    if (size < LARGE_REQUEST)
+        return __mtlc_allocate(size ? size : 1);
+    void *memory = malloc(size);
     while (!memory) {
         __mtlc_make_room(size);
         memory = malloc(size);

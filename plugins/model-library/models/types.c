@@ -133,7 +133,7 @@ static bool __mtlc_walk_next(struct __mtlc_walk *walk) {
         at->offset = 0;
         if (at->address) {
             const char *vtable = *(const char **)at->address;
-            offset = (long)*(const void *const *)(vtable + offset);
+            offset = *(const long *)(vtable + offset);
         }
     }
     if (at->address)
@@ -179,7 +179,7 @@ void *__dynamic_cast(void *object, const struct __mtlc_type *from, const struct 
                      ptrdiff_t hint) {
     (void)hint;
     const void *const *vtable = *(const void *const **)object;
-    void *whole = (char *)object + (long)vtable[-2];
+    void *whole = (char *)object + ((const long *)vtable)[-2];
     const struct __mtlc_type *whole_type = vtable[-1];
 
     /* Down, to the only part of that type which holds the object. */

@@ -19,6 +19,14 @@ Irep *call_symbol(Translator *t, Irep *callee, Irep *result, Irep *const *argume
 
 static Irep *call_ordinary(Translator *t, const TreeExpr *call) {
     const TreeExpr *target = call->operands[0];
+    const TreeSymbol *release =
+        call->type->kind == TREE_VOID ? free_behind(tree_callee(call)) : NULL;
+    if (release) { /* so that a double delete is reported where it is written */
+        Irep *memory = convert(t, expression(t, call->operands[1]), t->address);
+        for (size_t i = 2; i < call->count; i++)
+            evaluate(t, call->operands[i]);
+        return call_symbol(t, symbol_of(t, release), t->empty, &memory, 1);
+    }
     Irep *callee = expression(t, target);
     if (target->type->kind == TREE_POINTER)
         callee = object_at(t, callee, type_of(t, target->type->target));
@@ -158,6 +166,49 @@ bool call_ends_run(const TreeExpr *call) {
     return kind == PLAIN_ERROR || callee->never_returns;
 }
 
+static bool converts(const TreeType *given, Irep *type) {
+    bool is_scalar = given->kind >= TREE_BOOL && given->kind <= TREE_POINTER;
+    return is_scalar && type->shape != IREP_EMPTY &&
+           (given->kind == TREE_FLOAT) == (type->shape == IREP_FLOAT);
+}
+
+/* Whether a call can be made of a library function of this type, however it was declared. */
+static bool fits(const TreeExpr *call, Irep *type) {
+    Irep *parameters = type->parts[0], *result = type->parts[1];
+    for (size_t i = 0; i < parameters->count; i++)
+        if (i + 1 >= call->count ||
+            !converts(call->operands[i + 1]->type, parameters->parts[i]->type))
+            return false;
+    return call->type->kind == TREE_VOID || result->shape == IREP_EMPTY ||
+           converts(call->type, result);
+}
+
+static Irep *call_library(Translator *t, const TreeExpr *call, const TreeSymbol *callee,
+                          bool is_used) {
+    Irep *value = tree_callee(call) ? memory_assignment(t, call, is_used) : NULL;
+    if (value || (tree_callee(call) && (value = certain_allocation(t, call))))
+        return value;
+    Irep *symbol = symbol_of(t, callee);
+    Irep *parameters = symbol->type->parts[0];
+    bool is_variadic = parameters->parts[parameters->count];
+    IrepList arguments = {0};
+    for (size_t i = 0; i + 1 < call->count; i++) {
+        Irep *argument = allocation_argument(t, call, i + 1);
+        if (i < parameters->count)
+            VEC_PUSH(arguments, convert(t, argument, parameters->parts[i]->type));
+        else if (is_variadic)
+            VEC_PUSH(arguments, argument);
+        else
+            discard(t, argument);
+    }
+    value = call_symbol(t, symbol, symbol->type->parts[1], arguments.items, arguments.count);
+    free((void *)arguments.items);
+    if (value && call->type->kind != TREE_VOID && is_used)
+        return convert(t, value, type_of(t, call->type));
+    discard(t, value);
+    return is_used ? unknown_value(t, call->type) : NULL;
+}
+
 Irep *call_value(Translator *t, const TreeExpr *call, bool is_used) {
     const TreeSymbol *callee = bodiless_callee(call);
     if (!callee)
@@ -169,11 +220,9 @@ Irep *call_value(Translator *t, const TreeExpr *call, bool is_used) {
     }
 
     Model model = library_model(callee->link_name);
-    if (model == MODEL_CBMC) {
-        Irep *value = tree_callee(call) ? memory_assignment(t, call, is_used) : NULL;
-        return value ? value : call_ordinary(t, call);
-    }
-    if (text_ends_with(callee->link_name, "printf") && counts_output(call))
+    if (model == MODEL_CBMC && fits(call, symbol_of(t, callee)->type))
+        return call_library(t, call, callee, is_used);
+    if (model == MODEL_CBMC || (text_ends_with(callee->link_name, "printf") && counts_output(call)))
         model = MODEL_NONE;
     if (model == MODEL_PRINTF && call->count > 1 && tree_string(call->operands[1]))
         show_output(t, call);
@@ -188,7 +237,7 @@ void bodiless_write(Translator *t) {
     for (size_t i = 0; i < t->wanted.count; i++) {
         const TreeSymbol *function = t->wanted.items[i];
         const TreeType *type = function->type;
-        Entry entry = {.name = global_name(t, function), .type = type_of(t, type)};
+        Entry entry = {.name = global_name(t, function), .type = type_of_global(t, function)};
         symbol_enter(t, function, entry.name, function->location);
         Model model = library_model(function->link_name);
         if (model != MODEL_CBMC) {
@@ -201,7 +250,7 @@ void bodiless_write(Translator *t) {
             entry.type = signature_write(t, function);
         }
         entry.location = location_here(t);
-        entry_write(t, entry);
+        symbol_declare(t, entry);
     }
 }
 

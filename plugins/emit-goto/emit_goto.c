@@ -3,7 +3,7 @@
 #include "translate.h"
 
 static MtlcStatus emit_goto_plan(const MtlcHost *host) {
-    if (!plain_plan(host))
+    if (!plain_plan(host) || host->settle(host, SETTING_KEEP_VARIADIC, "yes") != MTLC_OK)
         return MTLC_FAILED;
     if (host->require(host, "structure", MTLC_EVERY_INPUT))
         return MTLC_OK;
@@ -38,10 +38,10 @@ static MtlcStatus emit_goto_run(const MtlcHost *host, MtlcModule *module) {
     buffer_printf(&t.out, "{\"symbolTable\":{");
     types_start(&t);
     startup_begin(&t);
-    types_write(&t);
     globals_write(&t);
     bodiless_write(&t);
     startup_finish(&t);
+    types_write(&t);
     buffer_printf(&t.out, "\n}}\n");
 
     host->set_property(host, MTLC_PROPERTY_EXTENSION, ".json_symtab");

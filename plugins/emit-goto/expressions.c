@@ -83,13 +83,10 @@ static Irep *element_of(Translator *t, const TreeExpr *expr, bool is_accessed) {
     bool is_indirect = is_behind_pointer(base);
     bool is_inside =
         position->op == TREE_NUMBER && (TreeBits)tree_value(position) < array->type->count;
+    bool is_open = !is_inside && is_open_ended(array) && (is_indirect || !array->type->count);
 
-    if (!is_inside && is_open_ended(array) && (is_indirect || !array->type->count)) {
-        Irep *start = convert(t, address_of(t, base), type_pointer(t, type));
-        return object_at(t, NODE(t, IREP_ADD, start->type, start, index), type);
-    }
     /* Behind a pointer CBMC checks only the bounds of the whole object, and loses the rest. */
-    if (!is_inside && is_accessed && is_indirect) {
+    if (!is_inside && !is_open && is_accessed && is_indirect) {
         index = hold(t, index);
         const char *name = "";
         if (array->op == TREE_MEMBER)
@@ -100,7 +97,11 @@ static Irep *element_of(Translator *t, const TreeExpr *expr, bool is_accessed) {
         add_property(t, below, "array bounds",
                      pool_printf(&t->pool, "array%s lower and upper bound", name));
     }
-    return NODE(t, IREP_INDEX, type, base, index);
+    /* In (*p)[i], CBMC would want all of *p to be there. */
+    if (!is_open && base->shape != IREP_DEREFERENCE)
+        return NODE(t, IREP_INDEX, type, base, index);
+    Irep *start = convert(t, address_of(t, base), type_pointer(t, type));
+    return object_at(t, NODE(t, IREP_ADD, start->type, start, index), type);
 }
 
 /* Any expression, but an lvalue is not `is_accessed` if only its address is wanted. */
@@ -138,7 +139,7 @@ static Irep *place_of(Translator *t, const TreeExpr *expr, bool is_accessed) {
 
 static Irep *move_pointer(Translator *t, Irep *pointer, const TreeType *target, Irep *count) {
     if (target->kind != TREE_VOID && target->kind != TREE_FUNCTION)
-        return NODE(t, IREP_ADD, pointer->type, pointer, count);
+        return NODE(t, IREP_ADD, type_pointer(t, type_of(t, target)), pointer, count);
     Irep *bytes = convert(t, pointer, type_pointer(t, t->character));
     return convert(t, NODE(t, IREP_ADD, bytes->type, bytes, count), pointer->type);
 }

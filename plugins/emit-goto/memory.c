@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define ADDRESS_SPACE ((uint64_t)1 << 47) /* of a process on x86-64 */
+
 static const TreeExpr *without_casts(const TreeExpr *pointer) {
     while (pointer->op == TREE_CAST && pointer->operands[0]->type->kind == TREE_POINTER)
         pointer = pointer->operands[0];
@@ -14,11 +16,13 @@ static const TreeExpr *without_casts(const TreeExpr *pointer) {
 
 /* The operand that gives the size, if `expr` allocates; or else SIZE_MAX. */
 static size_t size_operand(const TreeExpr *expr) {
-    static const char allocators[] = "malloc _Znwm _Znam __gnat_malloc __cxa_allocate_exception";
+    static const char allocators[] = "malloc _Znwm _Znam __gnat_malloc";
     if (expr->op == TREE_ALLOCA)
         return 0;
     const TreeSymbol *callee = expr->op == TREE_CALL ? tree_callee(expr) : NULL;
-    if (callee && expr->count == 2 && words_contain(allocators, callee->link_name))
+    if (callee && expr->count == 2 &&
+        (words_contain(allocators, callee->link_name) ||
+         text_starts_with(callee->link_name, "__mtlc_allocate")))
         return 1;
     return callee && expr->count == 3 && text_equals(callee->link_name, "realloc") ? 2 : SIZE_MAX;
 }
@@ -95,6 +99,39 @@ Irep *allocation_argument(Translator *t, const TreeExpr *call, size_t operand) {
     if (known != MAP_ABSENT && operand == size_operand(call))
         size = hinted_size(t, argument, t->program->types.items[known]);
     return size ? convert(t, size, type_of(t, argument->type)) : stored_value(t, argument);
+}
+
+Irep *certain_allocation(Translator *t, const TreeExpr *call) {
+    if (!text_starts_with(t->function->link_name, "__mtlc_allocate") || call->count != 2 ||
+        !text_equals(tree_callee(call)->link_name, "malloc"))
+        return NULL;
+    Irep *size = hold(t, convert(t, expression(t, call->operands[1]), t->size));
+    STATEMENT(t, IREP_ASSUME,
+              NODE(t, IREP_LESS, t->truth, size, number(t, t->size, ADDRESS_SPACE)));
+    Irep *memory = copy(t, NODE(t, IREP_ALLOCATE, t->address, size, number(t, t->truth, 0)));
+    /* As malloc does, for --memory-leak-check. */
+    Irep *leak = symbol_named(t, "__CPROVER_memory_leak", t->address);
+    assign(t, leak,
+           NODE(t, IREP_CHOICE, t->address, LEAF(t, IREP_UNKNOWN, t->truth), memory, leak));
+    return convert(t, memory, type_of(t, call->type));
+}
+
+const TreeSymbol *free_behind(const TreeSymbol *function) {
+    for (size_t depth = 0; depth < 4 && function && function->is_defined; depth++) {
+        const TreeStmt *only = function->body;
+        if (!text_starts_with(function->link_name, "_Zd") || !only || only->next ||
+            only->kind != TREE_EVALUATE || only->value->op != TREE_CALL || only->value->count != 2)
+            return NULL;
+        const TreeExpr *argument = without_casts(only->value->operands[1]);
+        if (argument->op != TREE_SYMBOL || !function->type->field_count ||
+            argument->symbol != function->parameters[0])
+            return NULL;
+        function = tree_callee(only->value);
+        if (function && !function->is_defined && text_equals(function->link_name, "free") &&
+            function->type->field_count == 1)
+            return function;
+    }
+    return NULL;
 }
 
 /* ---- Copies --------------------------------------------------------------------------------- */

@@ -36,8 +36,8 @@ enum {
     X(ARRAY_TYPE,     "array",        "",  1,    0, "size")                                        \
     X(STRUCT_TAG,     "struct_tag",   "",  0,    0, "identifier")                                  \
     X(UNION_TAG,      "union_tag",    "",  0,    0, "identifier")                                  \
-    X(STRUCT_TYPE,    "struct",       "",  0,    0, "components", "tag")                           \
-    X(UNION_TYPE,     "union",        "",  0,    0, "components", "tag")                           \
+    X(STRUCT_TYPE,    "struct",       "",  0,    0, "components", "tag", "incomplete")             \
+    X(UNION_TYPE,     "union",        "",  0,    0, "components", "tag", "incomplete")             \
     X(CODE_TYPE,      "code",         "",  0,    0, "parameters", "return_type")                   \
     /* Constants */                                                                                \
     X(CONSTANT,       "constant",     "",  0,    0, "value", "#c_sizeof_type")                     \

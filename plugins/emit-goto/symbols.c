@@ -50,6 +50,9 @@ void entry_write(Translator *t, Entry entry) {
     }
     add_text(out, "}");
 
+    /* Where paths meet, CBMC takes a variable that one never set to be as the other set it. */
+    if (entry.flags & IS_EXTERN && !text_starts_with(entry.name, "__CPROVER_"))
+        entry.value = LEAF(t, IREP_UNKNOWN, entry.type);
     if (entry.value && entry.flags & IS_STATIC_LIFETIME) {
         struct Irep *setting =
             NODE(t, IREP_ASSIGN, NULL, symbol_named(t, entry.name, entry.type), entry.value);
@@ -106,7 +109,7 @@ Irep *symbol_declare(Translator *t, Entry entry) {
 const char *global_name(Translator *t, const TreeSymbol *global) {
     bool is_function = global->type->kind == TREE_FUNCTION;
     if (is_function && !global->is_defined && library_model(global->link_name) == MODEL_CBMC)
-        return global->link_name;
+        return library_name(global->link_name);
     /* Nothing else may take the name of a function of CBMC's, or of one of its own symbols. */
     bool is_renamed = !text_equals(global->name, global->link_name);
     if ((is_renamed && library_model(global->name) == MODEL_CBMC) ||
@@ -143,7 +146,7 @@ Irep *symbol_of(Translator *t, const TreeSymbol *symbol) {
     if (symbol->storage != TREE_GLOBAL) {
         variable_write(t, symbol);
     } else {
-        t->symbols[symbol->id] = symbol_named(t, global_name(t, symbol), type_of(t, symbol->type));
+        t->symbols[symbol->id] = symbol_named(t, global_name(t, symbol), type_of_global(t, symbol));
         if (symbol->type->kind == TREE_FUNCTION && !symbol->is_defined)
             VEC_PUSH(t->wanted, symbol);
     }
@@ -179,7 +182,7 @@ static void global_write(Translator *t, const TreeSymbol *global) {
         entry.type = signature_write(t, global);
         entry.value = function_body(t, global);
     } else {
-        entry.type = type_of(t, global->type);
+        entry.type = type_of_global(t, global);
         entry.flags |= IS_GLOBAL | (global->is_thread_local ? IS_THREAD_LOCAL : 0);
         entry.flags |= global->is_temporary ? IS_AUXILIARY : 0;
         if (!global->is_defined)

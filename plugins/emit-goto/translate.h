@@ -69,6 +69,8 @@ typedef struct {
 void types_start(Translator *t);
 /* The stored type. */
 Irep *type_of(Translator *t, const TreeType *type);
+Irep *type_of_global(Translator *t, const TreeSymbol *global);
+Irep *type_stream(Translator *t); /* FILE * */
 Irep *type_scalar(Translator *t, Shape shape, uint32_t bits);
 Irep *type_float(Translator *t, uint32_t bits);
 Irep *type_pointer(Translator *t, Irep *target);
@@ -139,6 +141,11 @@ void bodiless_write(Translator *t);
 void allocations_find(Translator *t);
 /* An argument of `call`, with a hint if it is the size of an allocation. */
 Irep *allocation_argument(Translator *t, const TreeExpr *call, size_t operand);
+/* The value of the malloc in the models' allocator, or NULL for another call. The run ends if that
+ * fails, but CBMC would fold nothing that comes from a pointer which may have been null. */
+Irep *certain_allocation(Translator *t, const TreeExpr *call);
+/* `free`, if `function` is an operator delete that only calls that; or else NULL. */
+const TreeSymbol *free_behind(const TreeSymbol *function);
 /* Whether a call of memcpy, memmove or memset could be made an assignment; if so, its value. */
 Irep *memory_assignment(Translator *t, const TreeExpr *call, bool is_used);
 
@@ -151,6 +158,10 @@ typedef enum {
 } Model;
 
 Model library_model(const char *link_name);
+/* The name under which CBMC's library has the function. */
+const char *library_name(const char *link_name);
+/* The type that CBMC's library gives a global, or NULL if it is not one of the library's. */
+Irep *library_type(Translator *t, const TreeSymbol *global);
 
 /* ---- statements.c, symbols.c and startup.c -------------------------------------------------- */
 

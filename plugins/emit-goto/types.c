@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#define STREAM "_IO_FILE"
+
 static Irep *keep_scalar(Translator *t, struct Irep *type, uint32_t bits) {
     type->bits = bits;
     return irep_keep(&t->ireps, type);
@@ -67,6 +69,17 @@ static const char *tag_of(Translator *t, const TreeType *record) {
     return pool_printf(&t->pool, "tag-%s", record->name);
 }
 
+static Irep *type_tag(Translator *t, const TreeType *record) {
+    Shape shape = record->kind == TREE_STRUCT ? IREP_STRUCT_TAG : IREP_UNION_TAG;
+    return irep_keep(&t->ireps, NODE(t, shape, NULL, TEXT(t, tag_of(t, record))));
+}
+
+/* FILE stays incomplete while it is only pointed to, so that it agrees with that of CBMC's library.
+ */
+static bool is_stream(const TreeType *type) {
+    return type->kind == TREE_STRUCT && text_equals(type->name, STREAM);
+}
+
 static Irep *translate_type(Translator *t, const TreeType *type) {
     switch (type->kind) {
     case TREE_VOID:
@@ -84,14 +97,12 @@ static Irep *translate_type(Translator *t, const TreeType *type) {
         /* A type is spelt out at each use, so those of functions must not nest. Calls cast. */
         if (type->target->kind == TREE_FUNCTION)
             return type_pointer(t, type_code(t, t->empty, NULL, 0, false));
-        return type_pointer(t, type_of(t, type->target));
+        return type_pointer(t, (is_stream(type->target) ? type_tag : type_of)(t, type->target));
     case TREE_ARRAY:
         return type_array(t, type_of(t, type->target), type->count);
     case TREE_STRUCT:
-    case TREE_UNION: {
-        Shape shape = type->kind == TREE_STRUCT ? IREP_STRUCT_TAG : IREP_UNION_TAG;
-        return irep_keep(&t->ireps, NODE(t, shape, NULL, TEXT(t, tag_of(t, type))));
-    }
+    case TREE_UNION:
+        return type_tag(t, type);
     case TREE_FUNCTION:
         return type_function(t, type);
     case TREE_VA_LIST:
@@ -105,6 +116,15 @@ Irep *type_of(Translator *t, const TreeType *type) {
     if (!t->types[type->id].irep)
         t->types[type->id].irep = translate_type(t, type);
     return t->types[type->id].irep;
+}
+
+Irep *type_of_global(Translator *t, const TreeSymbol *global) {
+    Irep *type = library_type(t, global);
+    return type ? type : type_of(t, global->type);
+}
+
+Irep *type_stream(Translator *t) {
+    return type_pointer(t, type_tag(t, &(TreeType){.kind = TREE_STRUCT, .name = STREAM}));
 }
 
 Irep *type_working(Translator *t, Irep *stored) {
@@ -173,10 +193,10 @@ const TypeInfo *type_record(Translator *t, const TreeType *record) {
     return info;
 }
 
-static void write_record(Translator *t, const TreeType *record) {
-    const TypeInfo *info = type_record(t, record);
+/* With no `info`, the record is incomplete. */
+static void write_record(Translator *t, const TreeType *record, const TypeInfo *info) {
     IrepList components = {0};
-    for (size_t i = 0; i < info->members.count; i++) {
+    for (size_t i = 0; info && i < info->members.count; i++) {
         const Member *member = &info->members.items[i];
         bool is_padding = !member->field || !member->field->name;
         VEC_PUSH(components, NODE(t, IREP_COMPONENT, member->type, member->name, member->name,
@@ -185,16 +205,25 @@ static void write_record(Translator *t, const TreeType *record) {
     Irep *list = irep_make(&t->ireps, IREP_LIST, NULL, components.items, components.count, 0);
     free((void *)components.items);
     Shape shape = record->kind == TREE_STRUCT ? IREP_STRUCT_TYPE : IREP_UNION_TYPE;
+    Irep *type = NODE(t, shape, NULL, list, TEXT(t, record->name), info ? NULL : TEXT(t, "1"));
     entry_write(t, (Entry){.name = tag_of(t, record),
                            .base_name = record->name,
-                           .type = NODE(t, shape, NULL, list, TEXT(t, record->name)),
+                           .type = type,
                            .flags = IS_TYPE});
 }
 
 void types_write(Translator *t) {
-    for (size_t i = 0; i < t->program->types.count; i++)
-        if (tree_is_record(t->program->types.items[i]))
-            write_record(t, t->program->types.items[i]);
+    const TreeType *stream = NULL;
+    for (size_t i = 0; i < t->program->types.count; i++) {
+        const TreeType *type = t->program->types.items[i];
+        if (is_stream(type))
+            stream = type;
+        else if (tree_is_record(type))
+            write_record(t, type, type_record(t, type));
+    }
+    bool is_needed = stream && t->types[stream->id].irep;
+    write_record(t, &(TreeType){.kind = TREE_STRUCT, .name = STREAM},
+                 is_needed ? type_record(t, stream) : NULL);
 }
 
 void types_start(Translator *t) {

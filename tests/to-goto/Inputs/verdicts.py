@@ -34,7 +34,7 @@ VALIDATE = ["--validate-goto-model", "--validate-ssa-equation"]
 
 
 def limit_cpu():
-    resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
 
 def failures(table, flags):

@@ -132,7 +132,27 @@ static const char **compile_command(const Build *build, Job *job) {
     return pool_adopt(pool, words.items);
 }
 
+/* GNAT has no limit on size, and would complain of each NUL byte of a sparse file. */
+static bool screen_source(Job *job) {
+    Buffer file = {0};
+    const char *flaw = NULL;
+    if (!buffer_read_file(&file, job->unit.source, INPUT_MAX_BYTES))
+        flaw = buffer_read_error(&file, INPUT_MAX_BYTES);
+    else if (!text_after_mark(file.data))
+        flaw = UTF16_REFUSAL;
+    else if (memchr(file.data, '\0', file.size))
+        flaw = "this is not text: it has a NUL byte";
+    if (flaw) {
+        job->messages = pool_printf(&job->pool, "%s: error: %s\n", job->unit.source, flaw);
+        job->status = 1;
+    }
+    free(file.data);
+    return !flaw;
+}
+
 static void run_job(const Build *build, Job *job) {
+    if (job->unit.role == ROLE_USER && file_is_regular(job->unit.source) && !screen_source(job))
+        return;
     job->status = build->host->spawn(build->host, compile_command(build, job), &job->messages);
     if (job->status == 0 && !(read_ali(job, scratch_file(build, job, ".ali")) &&
                               unit_load(&job->unit, scratch_file(build, job, ".dump")))) {

@@ -12,7 +12,7 @@ static const struct {
     const char *flags, *reason;
 } refusals[] = {
     {"-gnatc -gnats -gnatO -gnatea -gnatez", "the pipeline decides what is produced"},
-    {"-gnatD -gnateG -gnatet= -gnatl=", "it would write files beside the sources"},
+    {"-gnatD -gnateG -gnateS -gnatet= -gnatl=", "it would write files beside the sources"},
     {"--RTS -nostdinc", "only the installed libgnat can be linked"},
 };
 #define PASSED_FLAGS "-gnat -fstack-check -fno-strict-aliasing -fwrapv"

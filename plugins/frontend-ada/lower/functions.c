@@ -89,10 +89,9 @@ static bool block_is_open(const Lower *lower) {
 }
 
 static void lower_block(Lower *lower, const Node *block) {
-    bool filtered = lower->options.verifying && lower->frame.definition.unit->role == ROLE_BINDER;
     for (size_t i = 0; i < block->count && block_is_open(lower); i++) {
         const Node *statement = block->operands[i];
-        if (filtered && verifier_skips(lower, statement))
+        if (lower->options.verifying && verifier_skips(lower, statement))
             continue;
         debug_locate(lower, statement);
         lower_statement(lower, statement);

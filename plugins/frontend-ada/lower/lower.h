@@ -104,7 +104,11 @@ typedef struct {
     Values string_globals;
     bool catches_storage_error;
     uint64_t descriptor_shapes; /* see closures.c */
+    /* For verifier.c: each `raise`, and the exceptions that are known in full. */
     VEC(Site) sites;
+    Values raises;
+    Buffer messages;
+    LLVMValueRef raise_table, raise_text;
     Frame frame;
 
     LLVMDIBuilderRef debug;
@@ -271,7 +275,7 @@ void debug_finish_types(Lower *lower);
 bool verifier_lower_call(Lower *lower, const Node *call);
 /* Assumes that an imported function has given a valid value. */
 void verifier_finish_call(Lower *lower, const Node *call);
-/* Whether a statement of the binder's only sets up parts of libgnat that are not there. */
+/* Whether a statement only serves a part of libgnat that is not there. */
 bool verifier_skips(Lower *lower, const Node *statement);
 void verifier_add_main(Lower *lower);
 /* Once every function is lowered. */

@@ -282,6 +282,8 @@ bool lower_program(const MtlcHost *host, const LowerOptions *options, const Unit
     free(lower.definitions.items);
     free(lower.pending.items);
     free(lower.sites.items);
+    free(lower.raises.items);
+    free(lower.messages.data);
     free(lower.frame.regions.items);
     free(lower.by_name.slots);
     free(lower.by_node.slots);

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#define ASSERTION_FAILURE "system__assertions__raise_assert_failure"
 #define CHECK_PREFIX "__gnat_rcheck_"
 /* The models' side of this is in gnat.h. */
 #define REPORTED_SITE (-1)
@@ -59,48 +60,95 @@ static void set_site(Lower *lower, int64_t site) {
                    symbol_external(lower, "__gnat_model_site", lower->i32));
 }
 
-static void add_site(Lower *lower, const Node *call, const char *exception) {
+static int64_t add_site(Lower *lower, const Node *call, const char *exception) {
     VEC_PUSH(lower->sites, (Site){call, exception});
-    set_site(lower, (int64_t)lower->sites.count);
+    return (int64_t)lower->sites.count;
+}
+
+/* The models' Raised. */
+static LLVMTypeRef raised_type(const Lower *lower) {
+    LLVMTypeRef fields[] = {lower->ptr, lower->ptr, lower->i32, lower->i32};
+    return LLVMStructTypeInContext(lower->context, fields, COUNT_OF(fields), false);
+}
+
+/* An exception that is known in full is a row of one table, with its message in one text, since
+ * CBMC by default has room for only 256 objects. */
+static void raise_known(Lower *lower, const Node *call, const char *exception, const char *message,
+                        int64_t site) {
+    if (!lower->raise_table) {
+        lower->raise_table = LLVMAddGlobal(lower->module, lower->i8, "");
+        lower->raise_text = LLVMAddGlobal(lower->module, lower->i8, "");
+    }
+    LLVMValueRef start = constant_i64(lower, (int64_t)lower->messages.size);
+    LLVMValueRef row = constant_i64(lower, (int64_t)lower->raises.count);
+    LLVMValueRef fields[] = {symbol_external(lower, exception, lower->i8),
+                             LLVMConstGEP2(lower->i8, lower->raise_text, &start, 1),
+                             LLVMConstInt(lower->i32, strlen(message), false),
+                             LLVMConstInt(lower->i32, (uint64_t)site, true)};
+    buffer_printf(&lower->messages, "%s\n", message);
+    VEC_PUSH(lower->raises,
+             LLVMConstStructInContext(lower->context, fields, COUNT_OF(fields), false));
+    LLVMValueRef raised = LLVMConstGEP2(raised_type(lower), lower->raise_table, &row, 1);
+    call_external(lower, "__gnat_reraise_zcx", NULL, &raised, 1, call->operands[CALL_PAD]);
+}
+
+static void fill_table(Lower *lower, LLVMValueRef stand_in, const char *name, LLVMValueRef value) {
+    LLVMValueRef table = LLVMAddGlobal(lower->module, LLVMTypeOf(value), name);
+    LLVMSetInitializer(table, value);
+    LLVMSetLinkage(table, LLVMInternalLinkage);
+    LLVMSetGlobalConstant(table, true);
+    LLVMReplaceAllUsesWith(stand_in, table);
+    LLVMDeleteGlobal(stand_in);
 }
 
 static const Node *stripped(const Node *node) {
-    while (node->kind != NODE_VAR_DECL && node->kind != NODE_STRING_CST && node->count &&
+    while (node->kind != NODE_VAR_DECL && node->kind != NODE_CONSTRUCTOR && node->count &&
            node->operands[0])
         node = node->operands[0];
     return node;
 }
 
-/* A literal message is put into a fat pointer just before the call. */
-static const char *message_before(Lower *lower, const Node *call) {
-    const Node *block = lower->frame.block;
-    const char *message = "";
-    for (size_t i = 0; block->operands[i] != call; i++) {
+/* The message of the failed assertion that a block ends with, if that is a literal. The block puts
+ * it into a fat pointer first. */
+static const char *literal_message(Lower *lower, const Node *block) {
+    const Node *call = block->count ? block->operands[block->count - 1] : NULL;
+    const Node *callee = call && call->kind == NODE_CALL ? call_callee(call) : NULL;
+    if (!callee || !text_equals(node_symbol(callee), ASSERTION_FAILURE))
+        return NULL;
+    const char *message = NULL;
+    for (size_t i = 0; i + 1 < block->count; i++) {
         const Node *statement = block->operands[i];
-        const Node *value =
-            statement->kind == NODE_ASSIGN ? stripped(statement->operands[2]) : statement;
+        if (statement->kind != NODE_ASSIGN ||
+            stripped(statement->operands[1]) != call->operands[CALL_ARGUMENTS])
+            continue;
+        const Node *value = stripped(statement->operands[2]);
         if (value->kind == NODE_STRING_CST)
             message = pool_printf(&lower->pool, "%.*s", (int)value->value, value->name);
-        else if (statement->kind == NODE_CALL)
-            message = "";
+        else if (!node_has(value, IS_STATIC))
+            return NULL;
     }
     return message;
 }
 
-static void note_assertion(Lower *lower, const Node *call) {
-    const char *message = message_before(lower, call), *class_name = "assertion";
+/* True if the exception has been raised too. */
+static bool lower_assertion(Lower *lower, const Node *call) {
+    const char *literal = literal_message(lower, lower->frame.block);
+    const char *message = literal ? literal : "", *class_name = "assertion";
     for (size_t i = 0; i < COUNT_OF(assertion_classes); i++)
         if (strstr(message, assertion_classes[i][0]))
             class_name = assertion_classes[i][1];
-    if (text_starts_with(message, "Assume failed at ")) {
-        assume(lower, LLVMConstNull(lower->i1));
-        return;
-    }
     /* Where the user gave no message, GNAT's only repeats the class and the place. */
     bool is_own = *message && !strstr(message, ".adb:") && !strstr(message, ".ads:");
-    state(lower, LLVMConstNull(lower->i1), class_name,
-          is_own ? pool_printf(&lower->pool, "%s: %s", class_name, message) : class_name);
-    set_site(lower, REPORTED_SITE);
+    if (text_starts_with(message, "Assume failed at "))
+        assume(lower, LLVMConstNull(lower->i1));
+    else
+        state(lower, LLVMConstNull(lower->i1), class_name,
+              is_own ? pool_printf(&lower->pool, "%s: %s", class_name, message) : class_name);
+    if (literal)
+        raise_known(lower, call, "ada__assertions__assertion_error", literal, REPORTED_SITE);
+    else
+        set_site(lower, REPORTED_SITE);
+    return literal != NULL;
 }
 
 /* `name` is like CE_Range_Check. */
@@ -120,21 +168,16 @@ static void raise_for_check(Lower *lower, const Node *call, const char *name) {
             message = checks[i].message ? checks[i].message : words;
         }
     }
-    if (text_equals(words, "explicit raise") || text_starts_with(words, "finalize")) {
-        add_site(lower, call, exception);
-    } else {
+    bool is_check = !text_starts_with(words, "explicit") && !text_starts_with(words, "finalize");
+    if (is_check)
         state(lower, LLVMConstNull(lower->i1), class_name, class_name);
-        set_site(lower, REPORTED_SITE);
-    }
     const Node *file = stripped(call->operands[CALL_ARGUMENTS]),
                *line = call->operands[CALL_ARGUMENTS + 1];
     if (file->kind == NODE_STRING_CST && *file->name)
         message =
             pool_printf(&lower->pool, "%s:%lld %s", file->name, (long long)line->value, message);
-    LLVMValueRef arguments[] = {symbol_external(lower, exception, lower->i8),
-                                constant_text(lower, message),
-                                LLVMConstInt(lower->i32, strlen(message), false)};
-    call_external(lower, "__gnat_model_raise", NULL, arguments, 3, call->operands[CALL_PAD]);
+    raise_known(lower, call, exception, message,
+                is_check ? REPORTED_SITE : add_site(lower, call, exception));
 }
 
 bool verifier_lower_call(Lower *lower, const Node *call) {
@@ -144,14 +187,15 @@ bool verifier_lower_call(Lower *lower, const Node *call) {
         raise_for_check(lower, call, name + strlen(CHECK_PREFIX));
         return true;
     }
-    if (text_equals(name, "system__assertions__raise_assert_failure")) {
-        note_assertion(lower, call);
-    } else if (words_contain("ada__assertions__assert ada__assertions__assert__2", name)) {
+    if (text_equals(name, ASSERTION_FAILURE))
+        return lower_assertion(lower, call);
+    if (words_contain("ada__assertions__assert ada__assertions__assert__2", name)) {
         LLVMValueRef holds = value_condition(lower, call->operands[CALL_ARGUMENTS]);
         state(lower, holds, "assertion", "assertion");
     } else if (words_contain("__gnat_raise_exception ada__exceptions__raise_exception", name)) {
         const Node *exception = stripped(call->operands[CALL_ARGUMENTS]);
-        add_site(lower, call, node_has(exception, IS_STATIC) ? node_symbol(exception) : NULL);
+        set_site(lower, add_site(lower, call,
+                                 node_has(exception, IS_STATIC) ? node_symbol(exception) : NULL));
     }
     return false;
 }
@@ -281,6 +325,12 @@ static void call_binders(Lower *lower, const char *name) {
 }
 
 bool verifier_skips(Lower *lower, const Node *statement) {
+    const Node *block = lower->frame.block, *last = block->operands[block->count - 1];
+    if (lower->frame.definition.unit->role != ROLE_BINDER)
+        return statement->kind == NODE_ASSIGN && last->kind == NODE_CALL &&
+               last->count > CALL_ARGUMENTS &&
+               stripped(statement->operands[1]) == last->operands[CALL_ARGUMENTS] &&
+               literal_message(lower, block);
     if ((statement->kind != NODE_ASSIGN && statement->kind != NODE_CALL) ||
         !is_absent(lower, statement))
         return false;
@@ -347,4 +397,11 @@ void verifier_add_main(Lower *lower) {
 
 void verifier_finish(Lower *lower) {
     add_site_report(lower);
+    if (!lower->raise_table)
+        return;
+    fill_table(lower, lower->raise_table, "ada_raises",
+               LLVMConstArray2(raised_type(lower), lower->raises.items, lower->raises.count));
+    fill_table(lower, lower->raise_text, "ada_messages",
+               LLVMConstStringInContext2(lower->context, lower->messages.data, lower->messages.size,
+                                         false));
 }

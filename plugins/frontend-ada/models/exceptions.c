@@ -13,7 +13,8 @@ typedef struct {
     void *next, *foreign_data, *hook;
 } Exception;
 
-/* An exception in flight. It is never freed, so an Occurrence can refer to it. */
+/* An exception in flight. It is never freed, so an Occurrence can refer to it. The front end
+ * makes constant ones too. */
 typedef struct {
     Exception *id;
     const char *message;
@@ -59,20 +60,20 @@ _Noreturn void __gnat_reraise_zcx(Raised *raised) {
 }
 
 /* `message` must last. */
-_Noreturn void __gnat_model_raise(Exception *id, const char *message, int length) {
+static _Noreturn void raise_new(Exception *id, const char *message, int length) {
     Raised *raised = __gnat_malloc(sizeof(Raised));
     *raised = (Raised){id, message, length, __gnat_model_site};
     __gnat_model_site = 0;
     __gnat_reraise_zcx(raised);
 }
 
-#define RAISE(id, message) __gnat_model_raise(&(id), message, sizeof(message) - 1)
+#define RAISE(id, message) raise_new(&(id), message, sizeof(message) - 1)
 
 _Noreturn void __gnat_raise_exception(Exception *id, const char *message, const Bounds *bounds) {
     size_t length = string_length(bounds) < MAX_MESSAGE ? string_length(bounds) : MAX_MESSAGE;
     char *copy = __gnat_malloc(length);
     __builtin_memcpy(copy, message, length);
-    __gnat_model_raise(id, copy, (int)length);
+    raise_new(id, copy, (int)length);
 }
 
 _Noreturn void ada__exceptions__raise_exception(Exception *id, const char *message,

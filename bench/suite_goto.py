@@ -1,6 +1,5 @@
 """to-goto on a large file, and on ever more copies of a function, beside the front end alone."""
 
-import shutil
 from pathlib import Path
 
 from harness import Bench, Command, print_table
@@ -29,14 +28,9 @@ def run(bench: Bench) -> None:
             "to-goto": Command([bench.mtlc_run, "to-goto", source, "-o", table]),
             "clang": Command(["clang-22", "-g", "-emit-llvm", "-c", source, "-o", "/dev/null"]),
         }
-        if shutil.which("cbmc"):
-            # It stops once its own C front end has made the program, as there is no main.
-            rivals["cbmc"] = Command(["cbmc", source, "--show-loops"])
         costs = bench.race(rivals)
-        times = [
-            costs[name].wall if name in costs else None for name in ["to-goto", "clang", "cbmc"]
-        ]
-        cells = ["-" if time is None else f"{time:.2f}" for time in times]
-        rows.append([source.name, f"{table.stat().st_size / 1e6:.0f}", *cells])
-    header = ["Input", "Table, MB", "to-goto, s", "clang -g to IR, s", "CBMC's C front end, s"]
+        ours, clang = costs["to-goto"].wall, costs["clang"].wall
+        size = f"{table.stat().st_size / 1e6:.0f}"
+        rows.append([source.name, size, f"{ours:.2f}", f"{clang:.2f}", f"{ours / clang:.2f}"])
+    header = ["Input", "Table, MB", "to-goto, s", "clang -g to IR, s", "to-goto takes"]
     print_table("Writing a symbol table", header, rows)

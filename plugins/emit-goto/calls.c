@@ -126,18 +126,37 @@ static void model_effect(Translator *t, const TreeSymbol *function, Model model)
         end_run(t);
 }
 
-/* Whether some argument is a format with %n, which writes to memory. */
-static bool counts_output(const TreeExpr *call) {
-    for (size_t i = 1; i < call->count; i++) {
-        const char *at = tree_string(call->operands[i]);
-        while (at && (at = strchr(at, '%'))) {
-            at += 1 + strspn(at + 1, "0123456789$#+-.*' hljztq");
-            if (*at == 'n')
-                return true;
-            at += *at == '%';
+/* Has CBMC check that a string which is printed is there. Its end is not looked for. */
+static void read_string(Translator *t, const TreeExpr *call, size_t operand) {
+    const TreeExpr *string = operand < call->count ? call->operands[operand] : NULL;
+    if (string && string->type->kind == TREE_POINTER && !tree_string(string) &&
+        !tree_has_effects(string))
+        discard(t, object_at(t, expression(t, string), t->character));
+}
+
+/* Reads the strings that an output function prints. False if it has %n, which writes to memory. */
+static bool read_strings(Translator *t, const TreeExpr *call, const char *name) {
+    if (words_contain("puts fputs", name))
+        read_string(t, call, 1);
+    if (!words_contain("printf fprintf vprintf vfprintf", name))
+        return true;
+    size_t operand = text_ends_with(name, "fprintf") ? 2 : 1;
+    const char *at = operand < call->count ? tree_string(call->operands[operand]) : NULL;
+    bool is_in_order = at && !strchr(at, '$') && *name != 'v';
+    while (at && (at = strchr(at, '%'))) {
+        bool has_precision = false;
+        for (at++; *at && strchr("0123456789$#+-.*' hljztqL", *at); at++) {
+            operand += *at == '*';
+            has_precision |= *at == '.';
         }
+        if (*at == 'n')
+            return false;
+        operand += *at != '%' && *at != 'm';
+        if (*at == 's' && is_in_order && !has_precision)
+            read_string(t, call, operand);
+        at += *at == '%';
     }
-    return false;
+    return true;
 }
 
 static void show_output(Translator *t, const TreeExpr *call) {
@@ -211,6 +230,9 @@ static Irep *call_library(Translator *t, const TreeExpr *call, const TreeSymbol 
 
 Irep *call_value(Translator *t, const TreeExpr *call, bool is_used) {
     const TreeSymbol *callee = bodiless_callee(call);
+    /* To call reach_error is the fault, whatever body the program gives it. */
+    if (tree_callee(call) && plain_name_kind(tree_callee(call)->link_name) == PLAIN_ERROR)
+        callee = tree_callee(call);
     if (!callee)
         return call_ordinary(t, call);
     PlainCall kind = kind_of(call, callee);
@@ -222,7 +244,7 @@ Irep *call_value(Translator *t, const TreeExpr *call, bool is_used) {
     Model model = library_model(callee->link_name);
     if (model == MODEL_CBMC && fits(call, symbol_of(t, callee)->type))
         return call_library(t, call, callee, is_used);
-    if (model == MODEL_CBMC || (text_ends_with(callee->link_name, "printf") && counts_output(call)))
+    if (model == MODEL_CBMC || !read_strings(t, call, callee->link_name))
         model = MODEL_NONE;
     if (model == MODEL_PRINTF && call->count > 1 && tree_string(call->operands[1]))
         show_output(t, call);

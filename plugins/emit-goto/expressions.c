@@ -2,6 +2,9 @@
  * so each of these must raise an alarm just where the tree's operation is undefined. */
 #include "translate.h"
 
+/* CBMC's JSON parser has a stack of fixed size, so a value of more nodes goes into a variable. */
+#define LARGE_VALUE 400
+
 static const Shape operators[TREE_OP_COUNT] = {
     [TREE_NEGATE] = IREP_NEGATE,
     [TREE_COMPLEMENT] = IREP_BIT_NOT,
@@ -331,6 +334,9 @@ static Irep *translate(Translator *t, const TreeExpr *expr, bool is_used) {
 static Irep *translate_at(Translator *t, const TreeExpr *expr, bool is_used) {
     TreeLocation outer = enter(t, expr);
     Irep *value = translate(t, expr, is_used);
+    bool is_operation = expr->op >= TREE_NEGATE && expr->op <= TREE_CHOICE;
+    if (is_operation && t->scope && value && !value->has_effects && value->weight > LARGE_VALUE)
+        value = copy(t, value);
     t->place = outer;
     return value;
 }

@@ -76,7 +76,7 @@ static const struct {
 } functions[] = {
     {MODEL_PRINTF, "printf"},
     {MODEL_UNKNOWN, "fprintf vprintf vfprintf puts fputs putchar putc fputc fwrite fflush perror"},
-    {MODEL_UNKNOWN, "srand srandom clock getpid usleep"},
+    {MODEL_UNKNOWN, "srand srandom clock getpid usleep write"},
     {MODEL_END, "_exit quick_exit"},
 };
 

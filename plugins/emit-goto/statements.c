@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* CBMC's JSON parser has a stack of fixed size, so a longer chain of `else if` does not nest. */
+#define LONG_CHAIN 32
+
 /* Statements are numbered in the order of the text. */
 typedef struct {
     size_t first, last;
@@ -112,6 +115,38 @@ static void add_for(Body *body, const TreeStmt *loop) {
     STATEMENT(t, IREP_FOR, t->nil, condition, step, block_of(body, loop->body));
 }
 
+static const TreeStmt *else_if(const TreeStmt *stmt) {
+    return stmt->other && stmt->other->kind == TREE_IF && !stmt->other->next ? stmt->other : NULL;
+}
+
+static void add_if(Body *body, const TreeStmt *stmt) {
+    Translator *t = body->t;
+    size_t length = 0;
+    for (const TreeStmt *link = stmt; link && length <= LONG_CHAIN; link = else_if(link))
+        length++;
+    if (length <= LONG_CHAIN) {
+        Irep *condition = condition_of(t, stmt->value);
+        Irep *then = block_of(body, stmt->body);
+        STATEMENT(t, IREP_IF, condition, then, stmt->other ? block_of(body, stmt->other) : t->nil);
+        return;
+    }
+
+    Irep *end = TEXT(t, pool_printf(&t->pool, "$end%zu", t->temporaries++));
+    for (const TreeStmt *link = stmt; link; stmt = link, link = else_if(link)) {
+        t->place = link->location.line ? link->location : t->place;
+        size_t outer = t->statements.count;
+        Irep *condition = condition_of(t, link->value);
+        size_t inner = t->statements.count;
+        add_statement(t, block_of(body, link->body));
+        STATEMENT(t, IREP_GOTO, end);
+        Irep *then = take_block(t, inner);
+        STATEMENT(t, IREP_IF, condition, then, t->nil);
+        add_statement(t, take_block(t, outer));
+    }
+    add_statement(t, block_of(body, stmt->other));
+    STATEMENT(t, IREP_LABEL, LEAF(t, IREP_SKIP, NULL), end);
+}
+
 static void add_unreachable(Translator *t, const TreeStmt *before) {
     if (!before || before->kind != TREE_EVALUATE || !call_ends_run(before->value))
         add_property(t, number(t, t->truth, 0), "unreachable", "unreachable code is not reached");
@@ -132,12 +167,9 @@ static void add_one(Body *body, const TreeStmt *stmt, const TreeStmt *before) {
             assign(t, variable, LEAF(t, IREP_UNKNOWN, variable->type));
         break;
     }
-    case TREE_IF: {
-        Irep *condition = condition_of(t, stmt->value);
-        Irep *then = block_of(body, stmt->body);
-        STATEMENT(t, IREP_IF, condition, then, stmt->other ? block_of(body, stmt->other) : t->nil);
+    case TREE_IF:
+        add_if(body, stmt);
         break;
-    }
     case TREE_WHILE:
     case TREE_DO: {
         Irep *condition = loop_condition(t, stmt->value);

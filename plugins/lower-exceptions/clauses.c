@@ -140,6 +140,8 @@ void define_has_handler(Exceptions *exceptions, LLVMValueRef function) {
     LLVMBuilderRef builder = editor->builder;
     LLVMValueRef exception = LLVMGetParam(function, 0), yes = LLVMConstInt(editor->i32, 1, false);
     edit_redefine(editor, function);
+    /* The call did not throw this time. */
+    return_if(editor, LLVMBuildIsNull(builder, exception, ""), yes);
     for (size_t i = 0; i < exceptions->lists.count; i++) {
         ClauseList *list = &exceptions->lists.items[i];
         if (!list->count)

@@ -18,6 +18,7 @@ typedef struct {
     bool library_calls_back; /* whether the real C++ library may call one of those */
     /* Whether the state says who would catch, so that a throw can tell that nobody would. */
     bool counts_handlers;
+    Map origins; /* then, the functions after whose calls that is asked */
 
     LLVMValueRef in_flight; /* the variable that holds the exception, or null */
     Map type_ids;
@@ -27,6 +28,9 @@ typedef struct {
 
 /* throwers.c */
 void throwers_find(Exceptions *exceptions);
+/* Adds a function that throws, and the library's that only pass such exceptions on. */
+void origins_add(Exceptions *exceptions, LLVMValueRef function);
+bool function_is_origin(const Exceptions *exceptions, LLVMValueRef function);
 bool function_throws(const Exceptions *exceptions, LLVMValueRef function);
 bool call_throws(const Exceptions *exceptions, LLVMValueRef instruction);
 /* Whether an exception that leaves this function is uncaught. */

@@ -143,7 +143,7 @@ static void lower_throwing_call(Body *body, LLVMValueRef call) {
         LLVMValueRef active = is_active(exceptions);
         LLVMBuildCondBr(editor->builder, active, pad ? pad : exit_of(body), next);
     }
-    if (exceptions->counts_handlers && callee && words_contain(CXX_THROWS, ir_name(callee)))
+    if (function_is_origin(exceptions, callee) && !function_is_origin(exceptions, body->function))
         end_if_nobody_catches(exceptions, call);
 }
 
@@ -330,6 +330,9 @@ static void find_throwers(Exceptions *exceptions) {
     FOR_EACH_FUNCTION (function, editor->ir)
         exceptions->counts_handlers |=
             function_throws(exceptions, function) && function_is_outermost(function);
+    for (const char **name = pool_split(&editor->pool, CXX_THROWS, " "); *name; name++)
+        if (exceptions->counts_handlers && edit_defined(editor, *name))
+            origins_add(exceptions, edit_defined(editor, *name));
 }
 
 static void settle_symbols(Exceptions *exceptions) {
@@ -370,6 +373,7 @@ static MtlcStatus lower_exceptions_run(const MtlcHost *host, MtlcModule *module)
     settle_symbols(&exceptions);
     edit_run_passes(&editor, NULL, "globaldce");
     free(exceptions.throwers.slots);
+    free(exceptions.origins.slots);
     free(exceptions.type_ids.slots);
     free(exceptions.list_index.slots);
     free(exceptions.lists.items);

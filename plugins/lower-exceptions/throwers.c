@@ -110,3 +110,37 @@ void throwers_find(Exceptions *exceptions) {
     free(search.resumers.slots);
     free(search.waiting.items);
 }
+
+bool function_is_origin(const Exceptions *exceptions, LLVMValueRef function) {
+    return function && map_get(&exceptions->origins, function) != MAP_ABSENT;
+}
+
+/* Nothing runs while an exception leaves such a function, so its caller can ask who would catch,
+ * and a failure gets the line of the program's own call. */
+static bool only_passes_on(const Exceptions *exceptions, LLVMValueRef function) {
+    if (!edit_is_from_library(function) || LLVMHasPersonalityFn(function) ||
+        edit_address_is_taken(function))
+        return false;
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (call, block)
+            if (call_throws(exceptions, call) &&
+                (call_is_tried(call) || !function_is_origin(exceptions, ir_callee(call))))
+                return false;
+    return true;
+}
+
+void origins_add(Exceptions *exceptions, LLVMValueRef function) {
+    Values waiting = {0};
+    map_put(&exceptions->origins, function, 0);
+    VEC_PUSH(waiting, function);
+    for (size_t i = 0; i < waiting.count; i++) {
+        FOR_EACH_VALUE (call, edit_calls_of(exceptions->editor, waiting.items[i])) {
+            LLVMValueRef caller = ir_function_of(call);
+            if (function_is_origin(exceptions, caller) || !only_passes_on(exceptions, caller))
+                continue;
+            map_put(&exceptions->origins, caller, 0);
+            VEC_PUSH(waiting, caller);
+        }
+    }
+    free(waiting.items);
+}

@@ -176,6 +176,7 @@ static LLVMValueRef define_finish(Editor *editor, Entries destructors, bool has_
         edit_redefine(editor, leave);
         edit_call_function(editor, finish, NULL, 0);
         plain_mark_call(edit_call(editor, "exit", editor->none, VALUES(LLVMGetFirstParam(leave))));
+        ir_set_attribute(LLVMGetNamedFunction(editor->ir, "exit"), "noreturn", true);
         LLVMBuildUnreachable(editor->builder);
     }
     return finish;

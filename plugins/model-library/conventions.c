@@ -51,6 +51,20 @@ static void lower_assertion(Editor *editor, LLVMValueRef call, int condition, in
     edit_remove_call(editor, call);
 }
 
+/* Programs often give reach_error a body that does nothing. The call itself is the fault. */
+static void check_error_calls(Editor *editor, LLVMValueRef error) {
+    FOR_EACH_VALUE (call, edit_instructions(editor, error))
+        if (ir_callee(call) && plain_function_kind(ir_callee(call)) == PLAIN_ASSERT)
+            return;
+    FOR_EACH_VALUE (call, edit_calls_of(editor, error)) {
+        if (plain_call_is_marked(call))
+            continue;
+        plain_mark_call(call);
+        edit_before(editor, call);
+        plain_property(editor, PLAIN_CHECK, NULL, "assertion", "the error is not reached");
+    }
+}
+
 void adopt_conventions(Editor *editor) {
     FOR_EACH_VALUE (function, edit_functions(editor))
         if (LLVMIsDeclaration(function))
@@ -58,4 +72,8 @@ void adopt_conventions(Editor *editor) {
     for (size_t i = 0; i < COUNT_OF(assertions); i++)
         FOR_EACH_VALUE (call, edit_calls_of(editor, edit_declared(editor, assertions[i].name)))
             lower_assertion(editor, call, assertions[i].condition, assertions[i].text);
+    static const char *const errors[] = {"reach_error", "_Z11reach_errorv", "__VERIFIER_error"};
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        if (edit_defined(editor, errors[i]))
+            check_error_calls(editor, edit_defined(editor, errors[i]));
 }

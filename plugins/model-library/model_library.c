@@ -3,6 +3,7 @@
  * the headers, a model from models/, or a guarded call of the real thing. */
 #include "library.h"
 
+#include "emit.h"
 #include "flags.h"
 
 #include <string.h>
@@ -167,7 +168,9 @@ static void model_cxx(Editor *editor) {
 }
 
 static MtlcStatus model_library_run(const MtlcHost *host, MtlcModule *module) {
-    if (!target_adopt(host, host->module_data(module)))
+    /* The leftovers are coroutines and matrices. */
+    if (!target_adopt(host, host->module_data(module)) ||
+        !emit_lower_leftovers(host, host->module_data(module)))
         return MTLC_FAILED;
     Editor editor = editor_open(host, host->module_data(module));
     adopt_conventions(&editor);

@@ -1,6 +1,7 @@
 /* A call through a vtable becomes `__VERIFIER_virtual_call_<sig>(object, slot, ...)`, so that a
- * tool can tell it from other calls through pointers. There is one such function for each
- * signature, and it does what the call did. */
+ * tool can tell it from other calls through pointers. That function does what the call did. There
+ * is one for each signature, but code that a virtual call can lead to gets numbered copies, since a
+ * verifier would otherwise see recursion where the program has none. */
 #include "library.h"
 
 #include <string.h>
@@ -97,7 +98,8 @@ static bool is_fresh(LLVMValueRef load, LLVMValueRef call) {
     return at == call;
 }
 
-static void wrap_call(Editor *editor, LLVMValueRef call) {
+/* `copy` numbers the caller's own wrappers, or is MAP_ABSENT for the shared ones. */
+static void wrap_call(Editor *editor, LLVMValueRef call, size_t copy) {
     LLVMValueRef target = LLVMGetCalledValue(call);
     unsigned count = LLVMGetNumArgOperands(call), self = edit_attribute(call, 1, "sret") != NULL;
     if (count <= self || !is_fresh(target, call) || plain_call_is_marked(call) ||
@@ -123,6 +125,8 @@ static void wrap_call(Editor *editor, LLVMValueRef call) {
         types[i] = LLVMTypeOf(args[i]);
         add_code(editor, &name, call, i);
     }
+    if (copy != MAP_ABSENT)
+        buffer_printf(&name, "_%zu", copy);
     pool_adopt(&editor->pool, name.data);
     LLVMTypeRef type = LLVMFunctionType(LLVMTypeOf(call), types, count + 1, false);
     LLVMValueRef wrapper = edit_defined(editor, name.data);
@@ -149,6 +153,19 @@ void wrap_virtual_calls(Editor *editor) {
                 if (ir_is_call(call) && !ir_callee(call) &&
                     !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
                     VEC_PUSH(calls, call);
-    FOR_EACH_VALUE (call, edit_list(editor, calls))
-        wrap_call(editor, call);
+    Values vtables = {0};
+    FOR_EACH_VARIABLE (variable, editor->ir)
+        if (text_starts_with(ir_name(variable), "_ZTV"))
+            VEC_PUSH(vtables, variable);
+    Map nested = {0}, copies = {0};
+    FOR_EACH_VALUE (function, functions_reached(editor, edit_list(editor, vtables), NULL))
+        map_put(&nested, function, 0);
+    FOR_EACH_VALUE (call, edit_list(editor, calls)) {
+        LLVMValueRef caller = ir_function_of(call);
+        if (map_get(&nested, caller) != MAP_ABSENT && map_get(&copies, caller) == MAP_ABSENT)
+            map_put(&copies, caller, copies.count + 1);
+        wrap_call(editor, call, map_get(&copies, caller));
+    }
+    free(nested.slots);
+    free(copies.slots);
 }

@@ -11,6 +11,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MOST_PARAMS 6
 
@@ -18,6 +19,7 @@ int run_main(int argc, char **argv);
 int cc_main(int argc, char **argv);
 
 static MtlcBytes entry;
+static pid_t fuzzer;
 
 /* The linker's --wrap puts these in place of the host's own, so that no input can write a file or
  * take over the fuzzer's signals. */
@@ -26,6 +28,13 @@ static MtlcBytes entry;
 void __wrap_signals_install(Run *run, char **argv) {
     (void)argv;
     run->caller_works = true;
+}
+
+/* A sweep's worker is a fork, and libFuzzer would take its exit for a crash. */
+int __wrap_process_end(int code) {
+    if (getpid() != fuzzer)
+        _exit(code);
+    return code;
 }
 
 bool __wrap_output_replace(const char *path, MtlcBytes bytes, bool executable) {
@@ -74,6 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *command = getenv("FUZZ_COMMAND"), *input = getenv("FUZZ_INPUT");
     if (!command || !input)
         abort();
+    fuzzer = getpid();
     entry = (MtlcBytes){(const char *)data, size};
     Pool pool = {0};
     Strings words = {0};

@@ -198,7 +198,9 @@ def fuzz(name, reader):
         text=True,
         errors="replace",
     )
-    ok = done.returncode == 0 and Path("accepted").exists()
+    # A fork that crashes leaves its input, whatever the fuzzer's exit code.
+    crashes = list(Path().glob(f"{name}-crash-*"))
+    ok = done.returncode == 0 and Path("accepted").exists() and not crashes
     print(
         name, done.stderr.splitlines()[-1] if ok else f"FAILED\n{done.stderr[-4000:]}", flush=True
     )

@@ -27,7 +27,7 @@ def sparse(name, size, start=""):
 Path("saved.yaml").write_text("input_form: llvm\nstages: [opt]\n")
 # The ending, a command with {} for the file, and its limit in MiB.
 READERS = [
-    *[(e, "mtlc-run native {}", 1024) for e in ["c", "ll", "bc", "cir", "mlir"]],
+    *[(e, "mtlc-run native {}", 1024) for e in ["c", "ll", "bc", "cir", "mlir", "adb"]],
     ("c", "mtlc-cc -E {}", 1024),
     ("ir", "mtlc-run tac-run {}", 256),
     ("yaml", "mtlc-run {} main.c", 4),
@@ -48,7 +48,7 @@ for ending, line, limit in READERS:
 
 sparse("huge.o", 1 << 40)
 os.symlink("/dev/zero", "zero.o")
-for ending in ["c", "ll", "cir", "mlir", "json"]:
+for ending in ["c", "ll", "cir", "mlir", "adb", "json"]:
     sparse(f"holes.{ending}", 32 << 20, "\n")
 Path("includes.c").write_text('#include "huge.o"\n')
 Path("deep.ll").write_text("@g = external global " + "[1 x " * 10**6)
@@ -63,7 +63,10 @@ for line, says in [
     ("mtlc-run native main.c huge.o", "huge.o"),
     ("mtlc-cc main.c zero.o", "never ends"),
     ("mtlc-run native includes.c", "limit of 1024 MiB"),
-    *[(f"mtlc-run native holes.{ending}", "this is not text") for ending in ["c", "ll", "mlir"]],
+    *[
+        (f"mtlc-run native holes.{ending}", "this is not text")
+        for ending in ["c", "ll", "mlir", "adb"]
+    ],
     ("mtlc-run native holes.cir", "holes.cir:2:1: error"),
     ("mtlc-run --merge holes.json", "holes.json:2:1: error"),
     ("mtlc-run --merge /dev/zero", "no plain file"),

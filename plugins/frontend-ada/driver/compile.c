@@ -119,8 +119,6 @@ static const char **compile_command(const Build *build, Job *job) {
     for (size_t i = 0; job->unit.role == ROLE_USER && i < build->flags.count; i++)
         VEC_PUSH(words, build->flags.items[i]);
     VEC_PUSH(words, pool_printf(pool, "-fplugin=%s", build->plugin));
-    VEC_PUSH(words, pool_printf(pool, "-fplugin-arg-mtlc_ada-output=%s",
-                                scratch_file(build, job, ".dump")));
     if (build->with_types)
         VEC_PUSH(words, "-fplugin-arg-mtlc_ada-types");
     VEC_PUSH(words, "-gnatO");
@@ -155,7 +153,7 @@ static void run_job(const Build *build, Job *job) {
         return;
     job->status = build->host->spawn(build->host, compile_command(build, job), &job->messages);
     if (job->status == 0 && !(read_ali(job, scratch_file(build, job, ".ali")) &&
-                              unit_load(&job->unit, scratch_file(build, job, ".dump")))) {
+                              unit_load(&job->unit, scratch_file(build, job, ".s.dump")))) {
         job->messages = pool_printf(&job->pool, "%s%s: GNAT gave no code for it: %s\n",
                                     job->messages, job->unit.source, strerror(errno));
         job->status = 1;

@@ -1,7 +1,9 @@
 /* A plugin for gnat1, which has no C API. It writes the unit as dump.h describes, once every
  * function has its control-flow graph, and then ends the compiler. It decides nothing.
  *
- *     gnat1 -fplugin=mtlc_ada.so -fplugin-arg-mtlc_ada-output=FILE [-fplugin-arg-mtlc_ada-types] */
+ *     gnat1 -fplugin=mtlc_ada.so [-fplugin-arg-mtlc_ada-types] -o FILE ...
+ *
+ * writes FILE.dump. A path cannot be an argument, since GCC cuts those at each "=". */
 #define INCLUDE_STRING
 #define INCLUDE_VECTOR
 // GCC's headers include nothing of their own, so their order matters.
@@ -44,7 +46,6 @@ using Id = uint32_t;
 using Ids = std::vector<Id>;
 
 struct Dump {
-    const char *path = nullptr;
     bool all_types = false;
     std::vector<DumpNode> nodes{2};
     Ids operands;
@@ -545,13 +546,14 @@ void write_unit(void *, void *) {
 
     DumpHeader header = {Id(dump->nodes.size()), Id(dump->operands.size()), Id(dump->texts.size()),
                          0};
-    FILE *file = fopen(dump->path, "wb");
+    const char *path = concat(asm_file_name, ".dump", nullptr);
+    FILE *file = fopen(path, "wb");
     auto put = [&](const void *data, size_t size) { return fwrite(data, 1, size, file) == size; };
     if (!file || !put(&header, sizeof(header)) ||
         !put(dump->nodes.data(), header.nodes * sizeof(DumpNode)) ||
         !put(dump->operands.data(), header.operands * sizeof(Id)) ||
         !put(dump->texts.data(), header.texts) || fclose(file) != 0)
-        error("cannot write %s: %m", dump->path);
+        error("cannot write %s: %m", path);
     fflush(nullptr);
     _exit(seen_error() ? 1 : 0);
 }
@@ -566,11 +568,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
         return 1;
     }
     dump = new Dump;
-    for (int i = 0; i < plugin->argc; i++) {
-        if (strcmp(plugin->argv[i].key, "output") == 0)
-            dump->path = plugin->argv[i].value;
-        dump->all_types |= strcmp(plugin->argv[i].key, "types") == 0;
-    }
+    dump->all_types = plugin->argc > 0;
     register_callback(plugin->base_name, PLUGIN_ALL_IPA_PASSES_START, write_unit, nullptr);
-    return dump->path ? 0 : 1;
+    return 0;
 }

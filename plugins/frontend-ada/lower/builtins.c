@@ -126,8 +126,9 @@ static LLVMValueRef block_operation(const Use *use) {
 
 static LLVMValueRef allocate(const Use *use) {
     Lower *lower = use->lower;
-    LLVMValueRef memory =
-        LLVMBuildArrayAlloca(lower->builder, lower->i8, argument_as(use, 0, lower->i64), "");
+    LLVMValueRef size = argument_as(use, 0, lower->i64);
+    signal_guard_allocation(lower, use->call, size);
+    LLVMValueRef memory = LLVMBuildArrayAlloca(lower->builder, lower->i8, size, "");
     unsigned align = use->count > 1 ? (unsigned)use->arguments[1]->value / 8 : 0;
     LLVMSetAlignment(memory, align > 16 ? align : 16);
     return memory;

@@ -98,10 +98,11 @@ static void lower_block(Lower *lower, const Node *block) {
     }
 }
 
-static void add_text_attribute(Lower *lower, const char *name, const char *value) {
+void attribute_add_text(LLVMValueRef function, const char *name, const char *value) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
     LLVMAddAttributeAtIndex(
-        lower->frame.function, LLVMAttributeFunctionIndex,
-        LLVMCreateStringAttribute(lower->context, name, strlen(name), value, strlen(value)));
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateStringAttribute(context, name, strlen(name), value, strlen(value)));
 }
 
 static void add_attributes(Lower *lower, const Node *node) {
@@ -124,9 +125,9 @@ static void add_attributes(Lower *lower, const Node *node) {
                      lower->options.unchecked || lower->catches_storage_error);
     /* A program that waits for the stack to run out must use it, and must not step past its end. */
     if (lower->catches_storage_error)
-        add_text_attribute(lower, "disable-tail-calls", "true");
+        attribute_add_text(function, "disable-tail-calls", "true");
     if (lower->catches_storage_error || lower->options.probing)
-        add_text_attribute(lower, "probe-stack", "inline-asm");
+        attribute_add_text(function, "probe-stack", "inline-asm");
 }
 
 void function_begin(Lower *lower, Definition definition, LLVMValueRef function) {

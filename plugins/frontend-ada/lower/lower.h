@@ -237,6 +237,7 @@ void function_lower(Lower *lower, Definition definition);
 /* Between these, the builder fills the function. */
 void function_begin(Lower *lower, Definition definition, LLVMValueRef function);
 void function_end(Lower *lower);
+void attribute_add_text(LLVMValueRef function, const char *name, const char *value);
 LLVMBasicBlockRef function_block(Lower *lower, int64_t number);
 /* A new block, just after the current one. */
 LLVMBasicBlockRef function_new_block(Lower *lower, const char *name);
@@ -255,6 +256,7 @@ bool exception_is_named(const Node *pad, const char *symbol);
 
 /* signals.c */
 void signal_guard_assignment(Lower *lower, const Node *assignment);
+void signal_guard_allocation(Lower *lower, const Node *call, LLVMValueRef size);
 LLVMValueRef signal_guard_callee(Lower *lower, const Node *call, LLVMValueRef callee);
 
 /* debug.c. All do nothing unless the options ask for it. */

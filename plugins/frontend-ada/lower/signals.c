@@ -31,26 +31,45 @@ static void guard_divisor(Lower *lower, Node *divisor, Node *pad) {
     LLVMPositionBuilderAtEnd(builder, divide);
 }
 
-/* A function that reads the byte at its argument, or writes it back as it is. */
-static LLVMValueRef probe_function(Lower *lower, LLVMTypeRef type, bool writes) {
-    const char *name = writes ? "ada.probe.write" : "ada.probe.read";
-    LLVMValueRef probe = LLVMGetNamedFunction(lower->module, name);
+typedef enum { PROBE_READ, PROBE_WRITE, PROBE_STACK } Probe;
+
+/* A function that reads the byte at its argument, writes it back as it is, or takes so much stack.
+ */
+static LLVMValueRef probe_function(Lower *lower, LLVMTypeRef type, Probe kind) {
+    static const char *const names[] = {"ada.probe.read", "ada.probe.write", "ada.probe.stack"};
+    LLVMValueRef probe = LLVMGetNamedFunction(lower->module, names[kind]);
     if (probe)
         return probe;
-    probe = LLVMAddFunction(lower->module, name, type);
+    probe = LLVMAddFunction(lower->module, names[kind], type);
     LLVMSetLinkage(probe, LLVMInternalLinkage);
     LLVMAddAttributeAtIndex(probe, LLVMAttributeFunctionIndex, attribute_of(lower, "uwtable", 2));
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(lower->context);
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(lower->context, probe, ""));
     LLVMValueRef address = LLVMGetParam(probe, 0);
-    LLVMSetVolatile(writes ? LLVMBuildAtomicRMW(builder, LLVMAtomicRMWBinOpOr, address,
-                                                LLVMConstNull(lower->i8),
-                                                LLVMAtomicOrderingMonotonic, false)
-                           : LLVMBuildLoad2(builder, lower->i8, address, ""),
+    if (kind == PROBE_STACK) {
+        attribute_add_text(probe, "probe-stack", "inline-asm");
+        address = LLVMBuildArrayAlloca(builder, lower->i8, address, "");
+    }
+    LLVMSetVolatile(kind == PROBE_WRITE ? LLVMBuildAtomicRMW(builder, LLVMAtomicRMWBinOpOr, address,
+                                                             LLVMConstNull(lower->i8),
+                                                             LLVMAtomicOrderingMonotonic, false)
+                                        : LLVMBuildLoad2(builder, lower->i8, address, ""),
                     true);
     LLVMBuildRetVoid(builder);
     LLVMDisposeBuilder(builder);
     return probe;
+}
+
+static void call_probe(Lower *lower, Probe kind, LLVMValueRef argument, Node *pad) {
+    LLVMTypeRef parameter = LLVMTypeOf(argument);
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMVoidTypeInContext(lower->context), &parameter, 1, false);
+    call_emit(lower, type, conceal(lower, probe_function(lower, type, kind)), &argument, 1, pad);
+}
+
+void signal_guard_allocation(Lower *lower, const Node *call, LLVMValueRef size) {
+    if (!lower->options.verifying && lower->options.probing && call->operands[CALL_PAD])
+        call_probe(lower, PROBE_STACK, size, call->operands[CALL_PAD]);
 }
 
 /* What a reference starts from, if that is an address that was computed. */
@@ -73,15 +92,12 @@ static bool fault_is_awaited(const Lower *lower, const Node *pad, bool likely) {
            (likely && exception_is_named(pad, ANY_EXCEPTION));
 }
 
-static void guard_access(Lower *lower, Node *node, Node *pad, bool writes) {
+static void guard_access(Lower *lower, Node *node, Node *pad, Probe kind) {
     const Node *pointer = pointer_behind(node);
     if (!pointer || node->type->size == 0 ||
         !fault_is_awaited(lower, pad, pointer->kind == NODE_INTEGER_CST))
         return;
-    LLVMValueRef address = place_address(lower, node);
-    LLVMTypeRef type =
-        LLVMFunctionType(LLVMVoidTypeInContext(lower->context), &lower->ptr, 1, false);
-    call_emit(lower, type, conceal(lower, probe_function(lower, type, writes)), &address, 1, pad);
+    call_probe(lower, kind, place_address(lower, node), pad);
 }
 
 void signal_guard_assignment(Lower *lower, const Node *assignment) {
@@ -91,8 +107,8 @@ void signal_guard_assignment(Lower *lower, const Node *assignment) {
     if (value->kind >= NODE_TRUNC_DIV_EXPR && value->kind <= NODE_ROUND_DIV_EXPR)
         guard_divisor(lower, value->operands[1], pad);
     if (pad && pad->count) {
-        guard_access(lower, value, pad, false);
-        guard_access(lower, assignment->operands[1], pad, true);
+        guard_access(lower, value, pad, PROBE_READ);
+        guard_access(lower, assignment->operands[1], pad, PROBE_WRITE);
     }
 }
 

@@ -351,6 +351,9 @@ static const TreeType *translate(Unit *u, LLVMMetadataRef node, DebugType type) 
         const TreeType *integer = integer_type(u, type.size, type.kind != DEBUG_UNSIGNED);
         if (text_equals(type.name, "decltype(nullptr)"))
             return u->void_pointer;
+        /* A pointer to a member function, which Frama-C could not read as an __int128. */
+        if (type.kind == DEBUG_OTHER && type.size == 128)
+            return tree_array(u->program, integer_type(u, 64, true), 2);
         return integer->bits == type.size ? integer : bytes_type(u, type.size);
     }
     }

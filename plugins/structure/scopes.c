@@ -347,8 +347,14 @@ static void join_parts(Placer *p, Statements *list) {
         if (!part_value(run[i + 1], run[0]->symbol, i))
             return;
     TreeExpr *value = tree_expr(p->unit->program, TREE_LIST, type, (uint32_t)count);
-    for (size_t i = 0; i < count; i++)
+    Buffer origins = {0};
+    for (size_t i = 0; i < count; i++) {
         value->operands[i] = part_value(run[i + 1], run[0]->symbol, i);
+        if (run[i + 1]->origins)
+            buffer_printf(&origins, "%s%s", i ? "\n" : "", run[i + 1]->origins);
+    }
+    run[0]->origins = origins.size ? tree_text(p->unit->program, origins.data, origins.size) : NULL;
+    free(origins.data);
     run[0]->value = value;
     run[0]->location = last->location;
     local_of(p, run[0]->symbol)->mentions -= count - 1;

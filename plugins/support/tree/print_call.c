@@ -58,6 +58,8 @@ static void put_extra_argument(Printer *p, const TreeExpr *argument, const char 
     else if (type->kind == TREE_INTEGER && type->bits <= 64 && wants_signed && !type->is_signed &&
              is_computed)
         cast = type->bits == 64 ? "(long)" : "(int)";
+    else if (letter == 's' && type->kind == TREE_POINTER && type->target->kind == TREE_VOID)
+        cast = "(const char *)";
     bool widens_float = argument->op == TREE_CAST && type->kind == TREE_FLOAT && type->bits == 64 &&
                         argument->operands[0]->type->kind == TREE_FLOAT &&
                         argument->operands[0]->type->bits == 32;

@@ -1,5 +1,6 @@
 /* A whole program as one C file: notes, headers, types, declarations, variables and functions.
- * Only headers that declare no library function are included, so no name of the program's clashes.
+ * A compiler sees only headers that declare no library function, so no name of the program's
+ * clashes.
  */
 #include "printer.h"
 
@@ -22,11 +23,12 @@ const char tree_reserved_words[] =
 static const struct {
     const char *name, *parameters, *contract;
 } contracts[] = {
-    {"__VERIFIER_assume", "condition", "assigns \\nothing; ensures condition != 0;"},
     {"__VERIFIER_nondet_memory", "start size",
      "assigns ((char *)start)[0 .. size - 1] \\from \\nothing;\n"
      "    ensures \\initialized((char *)start + (0 .. size - 1));"},
     {"__VERIFIER_error", "", "requires \\false; assigns \\nothing;"},
+    {"__VERIFIER_nondet_bool", "",
+     "assigns \\result \\from \\nothing; ensures \\result == 0 || \\result == 1;"},
     {"reach_error", "", "requires \\false; assigns \\nothing;"},
 };
 
@@ -42,33 +44,6 @@ static const char check_macro[] =
     "#define VERIFIER_CHECK(condition) assert(condition)\n#else\n"
     "#define VERIFIER_CHECK(condition) ((void)(condition))\n#endif\n";
 
-/* What Frama-C gets in place of words that it does not know. It follows only one thread. */
-static const struct {
-    const char *word, *definition;
-} stand_ins[] = {
-    {"_Thread_local", "#define _Thread_local"},
-    {"__builtin_inf()", "#define __builtin_inf() 1e999"},
-    {"__builtin_inff()", "#define __builtin_inff() 1e999f"},
-    {"__builtin_infl()", "#define __builtin_infl() 1e9999L"},
-    {"__builtin_nan(", "#define __builtin_nan(payload) (0.0 / 0.0)"},
-    {"__builtin_nanf(", "#define __builtin_nanf(payload) (0.0f / 0.0f)"},
-    {"__builtin_nanl(", "#define __builtin_nanl(payload) (0.0L / 0.0L)"},
-    {"__builtin_unreachable()", "#include <assert.h>\n#define __builtin_unreachable() assert(0)"},
-};
-
-static void put_stand_ins(Printer *p, const Buffer *parts, size_t count) {
-    bool any = false;
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
-        bool is_used = false;
-        for (size_t k = 0; k < count; k++)
-            is_used = is_used || strstr(buffer_text(&parts[k]), stand_ins[i].word);
-        if (is_used)
-            buffer_printf(p->out, "%s%s\n", any ? "" : "\n#if defined(__FRAMAC__)\n", stand_ins[i].definition);
-        any |= is_used;
-    }
-    put(p, any ? "#endif\n" : "");
-}
-
 static bool is_function(const TreeSymbol *symbol) {
     return symbol->type->kind == TREE_FUNCTION;
 }
@@ -79,7 +54,7 @@ static void put_specifiers(Printer *p, const TreeSymbol *global, bool is_definit
     else if (!is_definition && !is_function(global))
         put(p, "extern ");
     put(p, global->is_thread_local ? "_Thread_local " : "");
-    
+
     put(p, global->is_weak ? "__attribute__((weak)) " : "");
     put(p, global->never_returns ? "__attribute__((noreturn)) " : "");
     put(p, global->returns_twice ? "__attribute__((returns_twice)) " : "");
@@ -160,9 +135,10 @@ static void put_definitions(Printer *p, bool functions, Buffer *text, Buffer *de
             continue;
         p->out = text;
         put_definition(p, global);
-        p->out = declarations;
-        for (size_t k = 0; k < p->mentioned.count; k++)
+        for (size_t k = 0; k < p->mentioned.count; k++) {
+            p->out = is_from_header(p, p->mentioned.items[k]) ? &p->library : declarations;
             put_forward_declaration(p, p->mentioned.items[k]);
+        }
         p->mentioned.count = 0;
     }
 }
@@ -182,6 +158,7 @@ void tree_print(const TreeProgram *program, Buffer *text, TreeSpans *spans) {
         if (program->symbols.items[i]->name)
             note_taken_name(p, program->symbols.items[i]->name);
 
+    choose_headers(p);
     Buffer declarations = {0}, variables = {0}, functions = {0};
     put_definitions(p, false, &variables, &declarations);
     put_definitions(p, true, &functions, &declarations);
@@ -195,13 +172,16 @@ void tree_print(const TreeProgram *program, Buffer *text, TreeSpans *spans) {
     put(p, p->needs_stdarg ? "#include <stdarg.h>\n" : "");
     put(p, "#include <stdbool.h>\n#include <stddef.h>\n");
     put(p, p->needs_may_alias ? may_alias_macro : "");
-    put_stand_ins(p, (Buffer[]){declarations, variables, functions}, 3);
+    put_frama_c_section(p, (Buffer[]){p->library, declarations, variables, functions}, 4);
     put(p, p->needs_check ? check_macro : "");
     Buffer tags = {0};
     p->out = &tags;
     put_tags(p);
     add_section(text, &tags);
     add_section(text, &p->definitions);
+    if (p->library.size)
+        buffer_printf(text, "\n#if !defined(__FRAMAC__)\n%s#endif\n", p->library.data);
+    free(p->library.data);
     add_section(text, &declarations);
     add_section(text, &variables);
 

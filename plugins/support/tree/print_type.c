@@ -112,8 +112,9 @@ void put_tags(Printer *p) {
             put(p, ";\n");
         }
         /* Clang knows the functions of stdio.h only where it has seen this name. */
-        if (text_equals(p->tagged.items[i]->name, "_IO_FILE"))
-            put(p, "typedef struct _IO_FILE FILE;\n");
+        if (text_equals(p->tagged.items[i]->name, "_IO_FILE") && !(state & TYPE_DEFINED))
+            put(p, "#if defined(__FRAMAC__)\n#define _IO_FILE __fc_FILE\n#else\n"
+                   "typedef struct _IO_FILE FILE;\n#endif\n");
     }
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     const TreeProgram *program;
     Buffer *out;
+    Buffer library;         /* the declarations that Frama-C takes from its headers */
     Buffer definitions;     /* of typedefs and records, in a valid order */
     uint8_t *type_states;   /* by type */
     uint8_t *symbol_states; /* by symbol */
@@ -21,6 +22,7 @@ typedef struct {
 
     VEC(const TreeSymbol *) mentioned; /* globals, as they are first printed */
     const TreeSymbol *function;
+    unsigned headers; /* a bit for each that Frama-C is to include */
     int indent;
     const TreeType *allocated;        /* what the call that is being printed makes room for */
     int prototypes, definitions_open; /* how many of each are being printed */
@@ -56,6 +58,12 @@ void put_integer(Printer *p, __int128 value, const TreeType *type, NumberStyle s
 void put_float(Printer *p, const TreeExpr *number);
 void put_string(Printer *p, const char *bytes, size_t size);
 void put_comment(Printer *p, const char *text);
+
+/* print_frama.c */
+void choose_headers(Printer *p);
+bool is_from_header(const Printer *p, const TreeSymbol *global);
+/* `parts` are the rest of the text. */
+void put_frama_c_section(Printer *p, const Buffer *parts, size_t count);
 
 /* print_call.c */
 void put_call_like(Printer *p, const TreeExpr *expr);

@@ -99,6 +99,7 @@ static MtlcStatus lower_operations_run(const MtlcHost *host, MtlcModule *module)
         lower_computed_gotos(&editor, function);
         lower_vectors(&editor, function);
         lower_remainders(&editor, function);
+        lower_bit_fields(&editor, function);
     }
     if (!editor.failed) {
         lower_variadic_functions(&editor);

@@ -21,6 +21,7 @@ extern const Intrinsic integer_intrinsics[], float_intrinsics[];
 /* Changes nothing, and returns false, if the module would still look inside a va_list. */
 bool restore_va_arg(Editor *editor);
 void lower_variadic_functions(Editor *editor);
+void lower_bit_fields(Editor *editor, LLVMValueRef function);
 void lower_computed_gotos(Editor *editor, LLVMValueRef function);
 void lower_relative_tables(Editor *editor);
 void lower_vectors(Editor *editor, LLVMValueRef function);
@@ -36,6 +37,8 @@ LLVMValueRef intrinsic_call(Editor *editor, const char *name, LLVMValueRef *args
 
 /* In the type of `like`. */
 LLVMValueRef integer_like(LLVMValueRef like, int64_t value);
+/* NULL unless the value, which may be NULL, has just one use. */
+LLVMValueRef sole_user(LLVMValueRef value);
 unsigned integer_width(LLVMValueRef value);
 /* The least or the greatest signed value. */
 LLVMValueRef integer_limit(Editor *editor, LLVMTypeRef type, bool greatest);

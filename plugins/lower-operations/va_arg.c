@@ -11,8 +11,8 @@ static bool is_list_field(LLVMValueRef value) {
     return name && text_starts_with(name, "struct.__va_list_tag");
 }
 
-static LLVMValueRef sole_user(LLVMValueRef value) {
-    LLVMUseRef use = LLVMGetFirstUse(value);
+LLVMValueRef sole_user(LLVMValueRef value) {
+    LLVMUseRef use = value ? LLVMGetFirstUse(value) : NULL;
     return use && !LLVMGetNextUse(use) ? LLVMGetUser(use) : NULL;
 }
 

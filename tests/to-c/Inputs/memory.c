@@ -87,6 +87,27 @@ static void bit_fields(void) {
     printf("%d %lu\n", s.a - 8 < 0, (unsigned long)s.d << 20);
 }
 
+struct __attribute__((packed)) long_run {
+    unsigned a : 29;
+    int b : 31;
+    unsigned long c : 63;
+    bool d : 1;
+    int e : 20;
+    unsigned f : 27;
+    int g : 9;
+} run = {1, -2, 3, true, -5, 6, -7};
+
+static void packed_bit_fields(int n) {
+    int b = run.b = n << 29;
+    unsigned a = run.a = -n;
+    run.c -= n + 1;
+    run.d = n < 0;
+    run.e++;
+    run.g = -200;
+    printf("%x %d %x %d %lx %d %d %d %d\n", a, b, run.a, run.b, (long)run.c, run.d, run.e, run.f,
+           run.g);
+}
+
 struct list {
     int count;
     short items[];
@@ -202,6 +223,9 @@ int main(void) {
     printf("%d %s %g %d %d %d %d %d\n", list->items[2], choices[0].text, choices[1].real[1],
            sparse[3], *inner[0] + inner[1][-1] + *inner[2], flat,
            address_as_number == (long)&table[0][1], (int)(inner[1] - inner[0]));
+    #ifndef OPTIMIZED /* which makes one very wide integer of them */
+ packed_bit_fields(3);
+#endif
     passing();
     complex_numbers(2);
     return 3;

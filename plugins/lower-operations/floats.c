@@ -225,6 +225,11 @@ static LLVMValueRef is_nan(Editor *editor, LLVMValueRef value, unsigned kinds) {
     bits =
         LLVMBuildLShr(editor->builder, bits, integer_like(bits, format_of(value)->quiet_bit), "");
     LLVMValueRef quiet = LLVMBuildTrunc(editor->builder, bits, editor->i1, "");
+    /* An x87 value whose integer bit, the next one up, is clear is a NaN but does not signal. */
+    if (edit_has_kind(value, LLVMX86_FP80TypeKind)) {
+        LLVMValueRef top = LLVMBuildAnd(editor->builder, bits, integer_like(bits, 3), "");
+        quiet = LLVMBuildICmp(editor->builder, LLVMIntNE, top, integer_like(bits, 2), "");
+    }
     return both(editor, test,
                 kinds == 1U << QUIET_NAN ? quiet : LLVMBuildNot(editor->builder, quiet, ""));
 }

@@ -3,6 +3,8 @@
  * result is right however the runs are chosen, and a good choice only leaves fewer gotos. */
 #include "body.h"
 
+#include <assert.h>
+
 /* Nesting has a budget, past which the flow is left as gotos. An else-if takes little of it. */
 enum { NESTING_COST = 8, NESTING_BUDGET = 1000, CHAIN_BUDGET = 800 };
 
@@ -138,8 +140,9 @@ static size_t forward_entries(const Node *node, size_t from, size_t to) {
 static size_t emit_branch(Flow *f, List *list, Run run, Node *node) {
     size_t start = node->index + 1;
     Node *first = node_at(f, run, start);
-    Node *near = node->edges[1].to == first ? first : node->edges[0].to,
-         *far = other_target(node, near);
+    bool is_false_first = node->edges[1].to == first;
+    Node *near = node->edges[is_false_first].to, *far = node->edges[!is_false_first].to;
+    assert(near && far);
     bool leaves = far == run.exit && (f->is_textual || far != run.next);
     size_t middle = is_inside(run, start, far) ? far->index : run.end;
     bool encloses = middle < run.end || (far == run.next && !leaves);

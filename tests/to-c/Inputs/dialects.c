@@ -92,6 +92,11 @@ int main() {
     volatile struct anon va = s;
     s = va;
     printf("%d %zu %s %d %d %d %Lg %s\n", v, wcslen(w), b.c, uc, sc, bb, ld, "abc" + 1);
+    union {
+        unsigned long words[2];
+        long double value;
+    } pseudo = {{1, 0x7fff}}, signals = {{0x8000000000000001, 0x7fff}};
+    printf("%d %d\n", __builtin_issignaling(pseudo.value), __builtin_issignaling(signals.value));
     char *q = memchr(b.c, '5', 16);
     printf("%td %c\n", q - b.c, 2 ["xyz"]);
 }

@@ -223,8 +223,8 @@ int main(void) {
     printf("%d %s %g %d %d %d %d %d\n", list->items[2], choices[0].text, choices[1].real[1],
            sparse[3], *inner[0] + inner[1][-1] + *inner[2], flat,
            address_as_number == (long)&table[0][1], (int)(inner[1] - inner[0]));
-    #ifndef OPTIMIZED /* which makes one very wide integer of them */
- packed_bit_fields(3);
+#ifndef OPTIMIZED /* which makes one very wide integer of them */
+    packed_bit_fields(3);
 #endif
     passing();
     complex_numbers(2);

@@ -187,6 +187,11 @@ bool verifier_lower_call(Lower *lower, const Node *call) {
         raise_for_check(lower, call, name + strlen(CHECK_PREFIX));
         return true;
     }
+    /* libgnat's static hash tables are zero already, and clearing one would outlast any --unwind.
+     */
+    if (strstr(name, "__TtableBIP") && lower->frame.definition.unit->role == ROLE_RUNTIME &&
+        strstr(node_symbol(lower->frame.definition.node), "___elab"))
+        return true;
     if (text_equals(name, ASSERTION_FAILURE))
         return lower_assertion(lower, call);
     if (words_contain("ada__assertions__assert ada__assertions__assert__2", name)) {

@@ -50,6 +50,26 @@ String __gnat_model_string(size_t length) {
     return (String){(char *)(bounds + 1), bounds};
 }
 
+static void put_two_digits(char *to, uintptr_t bits) {
+    to[0] = "0123456789ABCDEF"[bits >> 4 & 15];
+    to[1] = "0123456789ABCDEF"[bits & 15];
+}
+
+static void put_eight_digits(char *to, uintptr_t bits) {
+    put_two_digits(to, bits >> 24);
+    put_two_digits(to + 2, bits >> 16);
+    put_two_digits(to + 4, bits >> 8);
+    put_two_digits(to + 6, bits);
+}
+
+/* Every local tagged type calls this for its external tag, so it has no loop to unwind. */
+String _ada_system__address_image(uintptr_t address) {
+    String text = __gnat_model_string(16);
+    put_eight_digits(text.characters, address >> 32);
+    put_eight_digits(text.characters + 8, address);
+    return text;
+}
+
 static void without_tasks(void) {}
 
 static int only_master(void) {

@@ -1,5 +1,5 @@
 /* What Frama-C needs beyond C. It knows what the library's functions do only from its own headers,
- * so for it those replace the program's declarations, unless the program's names would clash. */
+ * so for it those replace the program's declarations. The program keeps the names it defines. */
 #include "printer.h"
 
 static const struct {
@@ -39,6 +39,7 @@ static const struct {
     {"__isoc99_scanf", "#define __isoc99_scanf scanf"},
     {"__isoc99_sscanf", "#define __isoc99_sscanf sscanf"},
     {"__isoc99_fscanf", "#define __isoc99_fscanf fscanf"},
+    {"__errno_location", "#include <errno.h>\n#define __errno_location() (&errno)"},
     {"__builtin_inf()", "#define __builtin_inf() 1e999"},
     {"__builtin_inff()", "#define __builtin_inff() 1e999f"},
     {"__builtin_infl()", "#define __builtin_infl() 1e9999L"},
@@ -61,28 +62,43 @@ static unsigned header_of(const char *name) {
     return 0;
 }
 
+/* The program's own, whatever a header says of the name. A header's struct is not the program's. */
+static bool is_own(const TreeSymbol *global) {
+    return global->is_defined ||
+           (global->type->kind == TREE_FUNCTION && tree_is_record(global->type->target));
+}
+
 void choose_headers(Printer *p) {
-    unsigned clashes = 0;
-    for (size_t i = 0; i < p->program->globals.count; i++) {
-        const TreeSymbol *global = p->program->globals.items[i];
-        /* A header's struct is not the program's. */
-        bool gives_record =
-            global->type->kind == TREE_FUNCTION && tree_is_record(global->type->target);
-        *(global->is_defined || gives_record ? &clashes : &p->headers) |= header_of(global->name);
-    }
-    p->headers &= ~clashes;
+    for (size_t i = 0; i < p->program->globals.count; i++)
+        if (!is_own(p->program->globals.items[i]))
+            p->headers |= header_of(p->program->globals.items[i]->name);
 }
 
 bool is_from_header(const Printer *p, const TreeSymbol *global) {
-    return (header_of(global->name) & p->headers) ||
-           (!global->is_defined && text_equals(global->name, "__VERIFIER_assume"));
+    return !is_own(global) && (header_of(global->name) & p->headers ||
+                               words_contain("__VERIFIER_assume __errno_location", global->name));
+}
+
+static void add_headers(const Printer *p, Buffer *lines) {
+    Buffer after = {0};
+    for (size_t i = 0; p->headers && i < p->program->globals.count; i++) {
+        const TreeSymbol *global = p->program->globals.items[i];
+        /* One header may include another. */
+        if (is_own(global) && header_of(global->name)) {
+            buffer_printf(lines, "#define %s __library_%s\n", global->name, global->name);
+            buffer_printf(&after, "#undef %s\n", global->name);
+        }
+    }
+    for (unsigned i = 0; i < COUNT_OF(headers); i++)
+        if (p->headers >> i & 1)
+            buffer_printf(lines, "#include <%s>\n", headers[i].name);
+    buffer_printf(lines, "%s", buffer_text(&after));
+    free(after.data);
 }
 
 void put_frama_c_section(Printer *p, const Buffer *parts, size_t count) {
     Buffer lines = {0};
-    for (unsigned i = 0; i < COUNT_OF(headers); i++)
-        if (p->headers >> i & 1)
-            buffer_printf(&lines, "#include <%s>\n", headers[i].name);
+    add_headers(p, &lines);
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
         bool is_used = false;
         for (size_t k = 0; k < count; k++)

@@ -85,11 +85,20 @@ static void lower_remainders(Editor *editor, LLVMValueRef function) {
             lower_remainder(editor, instruction);
 }
 
+/* With another thread, another process or a signal handler. */
+static bool shares_memory(Editor *editor) {
+    const char *names = "mmap mmap64 shmat signal __sysv_signal sigaction";
+    for (const char **name = pool_split(&editor->pool, names, " "); *name; name++)
+        if (edit_declared(editor, *name))
+            return true;
+    return plain_thread_starter(editor);
+}
+
 static MtlcStatus lower_operations_run(const MtlcHost *host, MtlcModule *module) {
     if (!target_adopt(host, host->module_data(module)))
         return MTLC_FAILED;
     Editor editor = editor_open(host, host->module_data(module));
-    bool is_alone = !plain_thread_starter(&editor);
+    bool is_alone = !shares_memory(&editor);
     resolve_symbols(&editor);
     lower_relative_tables(&editor);
     FOR_EACH_VALUE (function, edit_functions(&editor)) {

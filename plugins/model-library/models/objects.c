@@ -155,3 +155,12 @@ void __cxa_pure_virtual(void) {
 void __cxa_deleted_virtual(void) {
     __cxa_pure_virtual();
 }
+
+/* ---- std::call_once, which passes its function to pthread_once through these ---------------- */
+
+_Thread_local void *once_callable AS("_ZSt15__once_callable");
+_Thread_local void (*once_call)(void) AS("_ZSt11__once_call");
+
+void __once_proxy(void) {
+    once_call();
+}

@@ -64,7 +64,8 @@ static void havoc(Translator *t, const TreeExpr *call) {
     Irep *type = type_code(t, t->empty, PARTS(t->address, t->size), false);
     Irep *slice = symbol_declare(t, (Entry){.name = "__CPROVER_havoc_slice", .type = type});
     Irep *start = hold(t, convert(t, expression(t, call->operands[1]), t->address));
-    Irep *size = hold(t, convert(t, expression(t, call->operands[2]), t->size));
+    /* It becomes an array's length, where CBMC follows only a variable. */
+    Irep *size = copy(t, convert(t, expression(t, call->operands[2]), t->size));
     size_t mark = t->statements.count;
     call_symbol(t, slice, t->empty, PARTS(start, size));
     Irep *body = take_block(t, mark);

@@ -3,7 +3,8 @@
 #include "translate.h"
 
 static MtlcStatus emit_goto_plan(const MtlcHost *host) {
-    if (!plain_plan(host) || host->settle(host, SETTING_KEEP_VARIADIC, "yes") != MTLC_OK)
+    if (!plain_plan(host) || host->settle(host, SETTING_KEEP_VARIADIC, "yes") != MTLC_OK ||
+        host->settle(host, SETTING_VERIFY_ONLY, "yes") != MTLC_OK)
         return MTLC_FAILED;
     if (host->require(host, "structure", MTLC_EVERY_INPUT))
         return MTLC_OK;

@@ -30,7 +30,7 @@ enum {
     X(UNSIGNED,       "unsignedbv",   "",  0,    0, "width")                                       \
     X(RAW,            "bv",           "",  0,    0, "width")                                       \
     X(FLOAT,          "floatbv",      "",  0,    0, "width", "f")                                  \
-    X(X87_BYTES,      "unsignedbv",   "",  0,    0, "width", "#typedef")                           \
+    X(X87_BYTES,      "unsignedbv",   "",  0,    0, "width", "#c_type")                            \
     X(BIT_FIELD,      "c_bit_field",  "",  1,    0, "width")                                       \
     X(POINTER,        "pointer",      "",  1,    0, "width")                                       \
     X(ARRAY_TYPE,     "array",        "",  1,    0, "size")                                        \

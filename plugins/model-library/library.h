@@ -57,6 +57,7 @@ typedef enum {
 typedef struct {
     Write write;
     uint64_t size;
+    bool reads_text; /* it is a C string, so at least its first byte must be there */
 } Effect;
 
 typedef enum { GIVES_UNKNOWN, GIVES_FIRST, GIVES_MAYBE_NULL } Gift;
@@ -91,5 +92,8 @@ void wrap_virtual_calls(Editor *editor);
 void shorten_type_tests(Editor *editor);
 /* Sees to the library functions that still have no body. */
 void guard_unmodelled(Editor *editor);
+/* For SETTING_VERIFY_ONLY. It also copies each function that has the mark into its callers. */
+void model_c_library(Editor *editor);
+void mark_as_stand_in(LLVMValueRef function);
 
 #endif

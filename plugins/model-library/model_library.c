@@ -176,6 +176,8 @@ static MtlcStatus model_library_run(const MtlcHost *host, MtlcModule *module) {
     adopt_conventions(&editor);
     if (is_cxx(&editor))
         model_cxx(&editor);
+    if (!editor.failed && host->setting(host, SETTING_VERIFY_ONLY))
+        model_c_library(&editor);
     return editor_close(&editor);
 }
 

@@ -78,7 +78,7 @@ static uint64_t referent_size(LLVMValueRef function, unsigned index) {
 
 static bool write_object(Reading *reading, unsigned index, Write write) {
     uint64_t size = referent_size(reading->function, index);
-    reading->signature->effects[index] = (Effect){write, size};
+    reading->signature->effects[index] = (Effect){.write = write, .size = size};
     return size != 0;
 }
 
@@ -100,19 +100,22 @@ static bool find_effect(Reading *reading, size_t at, unsigned index) {
     Effect *effect = &reading->signature->effects[index];
     if (parameter->is_indirect)
         return false;
+    bool is_counted = at + 1 < reading->parameters.count &&
+                      text_ends_with(reading->parameters.items[at + 1].text, "long");
+    effect->reads_text = text_equals(parameter->text, "char const*") && !is_counted &&
+                         !is_range_end(reading, at) && !reading->signature->scope.is_iterator;
     if (parameter->is_const || is_stream(parameter))
         return true;
     if (parameter->is_reference)
         return write_object(reading, index, WRITES_OBJECT);
     if (words_contain(CONVERSIONS, reading->base)) {
-        *effect = (Effect){WRITES_OPTIONAL, sizeof(uint64_t)};
+        *effect = (Effect){.write = WRITES_OPTIONAL, .size = sizeof(uint64_t)};
         return true;
     }
     if (is_range_end(reading, at))
         return !parameter->traits.families; /* or a move could empty them */
-    *effect = (Effect){WRITES_COUNTED, 0};
-    return text_equals(parameter->text, "char*") && at + 1 < reading->parameters.count &&
-           text_ends_with(reading->parameters.items[at + 1].text, "long") &&
+    *effect = (Effect){.write = WRITES_COUNTED, .size = 0};
+    return text_equals(parameter->text, "char*") && is_counted &&
            words_contain("read readsome get getline copy sgetn", reading->base);
 }
 
@@ -186,7 +189,7 @@ static bool reorders_array(Reading *reading) {
             parameter->is_indirect || parameter->is_const)
             return false;
     }
-    reading->signature->effects[0] = (Effect){WRITES_RANGE, count - 1};
+    reading->signature->effects[0] = (Effect){.write = WRITES_RANGE, .size = count - 1};
     return true;
 }
 

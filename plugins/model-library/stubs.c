@@ -142,6 +142,7 @@ static void write_stub(Writer *writer, const Signature *stub) {
     Editor *editor = writer->editor;
     LLVMValueRef function = stub->function;
     edit_redefine(editor, function);
+    mark_as_stand_in(function);
     edit_remove_attributes(function, LLVMAttributeFunctionIndex, "memory");
     plain_conservative(editor, pool_printf(&editor->pool, "%s gives and writes unknown values",
                                            edit_source_name(editor, function)));
@@ -149,8 +150,11 @@ static void write_stub(Writer *writer, const Signature *stub) {
         LLVMAttributeRef result = edit_attribute(function, i + 1, "sret");
         Effect effect = stub->effects[i];
         if (result)
-            effect = (Effect){WRITES_OBJECT,
-                              LLVMABISizeOfType(editor->layout, LLVMGetTypeAttributeValue(result))};
+            effect = (Effect){
+                .write = WRITES_OBJECT,
+                .size = LLVMABISizeOfType(editor->layout, LLVMGetTypeAttributeValue(result))};
+        if (effect.reads_text)
+            LLVMBuildLoad2(editor->builder, editor->i8, LLVMGetParam(function, i), "");
         if (effect.write != WRITES_NOTHING)
             write_through(writer, function, i, effect);
     }

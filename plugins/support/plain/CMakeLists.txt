@@ -19,7 +19,8 @@ function(mtlc_models embedder)
       VERBATIM)
     list(APPEND parts ${part})
   endforeach()
-  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/models.bc)
+  cmake_path(GET embedder STEM stem)
+  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/models-of-${stem}.bc)
   add_custom_command(OUTPUT ${bitcode} DEPENDS ${parts}
     COMMAND ${MTLC_LLVM_BINDIR}/llvm-link ${parts} -o ${bitcode} VERBATIM)
   set_source_files_properties(${embedder} PROPERTIES

@@ -16,8 +16,8 @@
  *
  * Intrinsics. Only llvm.memcpy, memmove, memset, va_start, va_copy, va_end, stacksave and
  * stackrestore are left. Debug records stay. Atomic instructions are left only in a program that
- * starts threads. On x86-64, a variadic function that is only called directly takes a pointer to
- * its extra arguments instead.
+ * starts threads, shares memory or handles signals. On x86-64, a variadic function that is only
+ * called directly takes a pointer to its extra arguments instead.
  *
  * Still there: phi, select, switch, freeze, fneg, every fcmp, unreachable, undef and poison,
  * bitcast between scalars, struct and array values, allocas of any size in any block, byval and
@@ -46,6 +46,9 @@
 /* Settled by an emitter that has va_arg. Variadic functions then stay, if they fetch only scalars.
  */
 #define SETTING_KEEP_VARIADIC "keep-variadic"
+/* Settled by an emitter whose output is never run or linked. More of the C library is then
+ * modelled, and stubs and those models are copied into their callers. */
+#define SETTING_VERIFY_ONLY "verify-only"
 
 /* In an emitter's `plan`, before it requires any stage of its own: requires the stages above, and
  * asks the front ends for source-like IR (SETTING_SOURCE_LIKE). False after an error. */

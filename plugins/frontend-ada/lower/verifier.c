@@ -9,6 +9,8 @@
 #define CHECK_PREFIX "__gnat_rcheck_"
 /* The models' side of this is in gnat.h. */
 #define REPORTED_SITE (-1)
+/* Each element of an unknown array has an assumption of its own, up to this size. */
+#define MAX_VALID_ARRAY_BITS (INT64_C(4096) * 8)
 
 /* Where the class or the message is not just the check's name in lower case. */
 static const struct {
@@ -151,6 +153,15 @@ static bool lower_assertion(Lower *lower, const Node *call) {
     return literal != NULL;
 }
 
+/* GCC may give a check the line on which its statement starts. The message has the check's own. */
+static void locate_check(Lower *lower, const Node *call, const char *file, int64_t line) {
+    if (!call->file || !text_ends_with(call->file, file) || line <= 0 || line == call->line)
+        return;
+    Node *place = pool_alloc(&lower->pool, 1, sizeof(Node));
+    *place = (Node){.line = (unsigned)line, .file = call->file};
+    debug_locate(lower, place);
+}
+
 /* `name` is like CE_Range_Check. */
 static void raise_for_check(Lower *lower, const Node *call, const char *name) {
     const char *exception = *name == 'C'   ? "constraint_error"
@@ -169,13 +180,15 @@ static void raise_for_check(Lower *lower, const Node *call, const char *name) {
         }
     }
     bool is_check = !text_starts_with(words, "explicit") && !text_starts_with(words, "finalize");
-    if (is_check)
-        state(lower, LLVMConstNull(lower->i1), class_name, class_name);
     const Node *file = stripped(call->operands[CALL_ARGUMENTS]),
                *line = call->operands[CALL_ARGUMENTS + 1];
-    if (file->kind == NODE_STRING_CST && *file->name)
+    if (file->kind == NODE_STRING_CST && *file->name) {
         message =
             pool_printf(&lower->pool, "%s:%lld %s", file->name, (long long)line->value, message);
+        locate_check(lower, call, file->name, line->value);
+    }
+    if (is_check)
+        state(lower, LLVMConstNull(lower->i1), class_name, class_name);
     raise_known(lower, call, exception, message,
                 is_check ? REPORTED_SITE : add_site(lower, call, exception));
 }
@@ -247,6 +260,15 @@ static void assume_valid(Lower *lower, const Place *place) {
         part.size = field->size;
         if (field->value >= 0 && field->size > 0)
             assume_valid(lower, &part);
+    }
+    bool has_elements =
+        type->kind == NODE_ARRAY_TYPE && type->type->size > 0 && type->size <= MAX_VALID_ARRAY_BITS;
+    for (int64_t at = 0; has_elements && at + type->type->size <= type->size;
+         at += type->type->size) {
+        Place element = place_offset(lower, *place, at);
+        element.type = type->type;
+        element.size = type->type->size;
+        assume_valid(lower, &element);
     }
     if (type_is_aggregate(type) || type->count < 2)
         return;

@@ -7,6 +7,8 @@
 
 #define MAX_STATIC_SHARED (48 * 1024ULL)
 #define MAX_CONSTANT (64 * 1024ULL)
+#define FIRST_WITH_CLUSTERS 90
+#define CLUSTER "nvvm.cluster_dim"
 #define MAX_PARAMETERS 4352ULL
 #define MAX_PARAMETERS_SINCE_8_1 32764ULL
 
@@ -68,6 +70,10 @@ static unsigned long long parameter_bytes(LLVMModuleRef ir, LLVMValueRef kernel)
     return bytes;
 }
 
+static unsigned long arch_number(const MtlcHost *host) {
+    return strtoul(host->setting(host, MTLC_SETTING_CPU) + strlen("sm_"), NULL, 10);
+}
+
 static bool check_kernel(const MtlcHost *host, LLVMValueRef kernel, size_t shared,
                          unsigned version) {
     unsigned long long parameters = parameter_bytes(LLVMGetGlobalParent(kernel), kernel);
@@ -75,6 +81,11 @@ static bool check_kernel(const MtlcHost *host, LLVMValueRef kernel, size_t share
     if (parameters > limit)
         return gpu_refuse(host, kernel, "the parameters take %llu bytes, and PTX %u.%u allows %llu",
                           parameters, version / 10, version % 10, limit);
+    /* LLVM would leave the size out. */
+    if (arch_number(host) < FIRST_WITH_CLUSTERS &&
+        LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex, CLUSTER, strlen(CLUSTER)))
+        return gpu_refuse(host, kernel, "clusters need an 'arch' of sm_%d or later",
+                          FIRST_WITH_CLUSTERS);
     if (shared != MAP_ABSENT && shared > MAX_STATIC_SHARED)
         return gpu_refuse(host, kernel,
                           "the kernel declares %zu bytes of shared memory, and PTX allows %llu; "
@@ -115,7 +126,7 @@ static bool check_globals(const MtlcHost *host, LLVMModuleRef ir, unsigned versi
 /* Clang checks its other built-ins against the architecture, but not these. */
 static bool check_warp_functions(const MtlcHost *host, LLVMModuleRef ir) {
     const char *arch = host->setting(host, MTLC_SETTING_CPU);
-    if (strtoul(arch + strlen("sm_"), NULL, 10) < 70)
+    if (arch_number(host) < 70)
         return true;
     FOR_EACH_FUNCTION (function, ir) {
         const char *name = ir_name(function);

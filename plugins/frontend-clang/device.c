@@ -86,8 +86,11 @@ static void add_cuda(const MtlcHost *host, Pool *pool, Dialect dialect, Strings 
     VEC_PUSH(*words, pool_printf(pool, "--cuda-path=%s", toolkit ? toolkit : "/dev/null"));
     if (toolkit)
         VEC_PUSH(*words, pool_printf(pool, "-idirafter%s/include/cccl", toolkit));
-    if (dialect == DIALECT_CUDA_TOOLKIT)
+    if (dialect == DIALECT_CUDA_TOOLKIT) {
+        VEC_PUSH(*words, "-include");
+        VEC_PUSH(*words, gpu_data_path(pool, "cuda/amends.cuh"));
         return;
+    }
     if (dialect == DIALECT_CUDA_PRECOMPILED) {
         /* The level must be the header's. With no passes run, -O1 to -O3 give the same IR. */
         add_words(pool, words, "-Xclang=-O2 -Xclang=-include-pch");

@@ -5,7 +5,9 @@
  * such a copy only the alignment of the array.
  *
  * A whole warp must run a matrix instruction together. LLVM does not know that of all of them, and
- * would move one into a branch that only some lanes take. */
+ * would move one into a branch that only some lanes take.
+ *
+ * Clang drops some of nvcc's attributes, so cuda/amends.cuh turns them into annotations. */
 #include "gpu.h"
 
 #include <ctype.h>
@@ -63,11 +65,57 @@ bool cuda_is_matrix_call(LLVMValueRef instruction) {
     return text_starts_with(name, "llvm.nvvm.wmma.") || text_starts_with(name, "llvm.nvvm.mma.");
 }
 
+/* The parts of an entry in llvm.global.annotations. */
+enum { NOTE_GLOBAL, NOTE_NAME, NOTE_ARGUMENTS = 4 };
+
+/* As "2,1,1". */
+static const char *numbers_of(Pool *pool, LLVMValueRef arguments) {
+    LLVMValueRef list = LLVMGetInitializer(arguments);
+    const char *text = "";
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(LLVMTypeOf(list)); i++) {
+        LLVMValueRef number = LLVMIsAConstantInt(LLVMGetAggregateElement(list, i));
+        text = pool_printf(pool, "%s%s%llu", text, i ? "," : "",
+                           number ? LLVMConstIntGetZExtValue(number) : 0);
+    }
+    return text;
+}
+
+static void mark_managed(LLVMModuleRef ir, LLVMValueRef variable) {
+    LLVMContextRef context = LLVMGetModuleContext(ir);
+    LLVMMetadataRef parts[] = {
+        LLVMValueAsMetadata(variable),
+        LLVMMDStringInContext2(context, "managed", strlen("managed")),
+        LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), 1, false)),
+    };
+    LLVMMetadataRef node = LLVMMDNodeInContext2(context, parts, COUNT_OF(parts));
+    LLVMAddNamedMetadataOperand(ir, "nvvm.annotations", LLVMMetadataAsValue(context, node));
+}
+
+static void apply_annotations(Pool *pool, LLVMModuleRef ir) {
+    LLVMValueRef table = LLVMGetNamedGlobal(ir, "llvm.global.annotations");
+    for (int i = 0; table && i < LLVMGetNumOperands(LLVMGetInitializer(table)); i++) {
+        LLVMValueRef note = LLVMGetOperand(LLVMGetInitializer(table), i);
+        LLVMValueRef global = LLVMGetOperand(note, NOTE_GLOBAL);
+        LLVMValueRef text = LLVMGetInitializer(variable_under(LLVMGetOperand(note, NOTE_NAME)));
+        LLVMValueRef arguments = variable_under(LLVMGetOperand(note, NOTE_ARGUMENTS));
+        size_t length = 0;
+        const char *name = LLVMIsAConstantDataArray(text) ? LLVMGetAsString(text, &length) : "";
+        if (text_equals(name, "nvvm.managed") && variable_under(global))
+            mark_managed(ir, variable_under(global));
+        else if (text_starts_with(name, "nvvm.") && LLVMIsAFunction(global))
+            LLVMAddTargetDependentFunctionAttr(global, name,
+                                               arguments ? numbers_of(pool, arguments) : "0");
+    }
+    if (table)
+        LLVMDeleteGlobal(table);
+}
+
 void cuda_follow_nvcc(LLVMModuleRef ir) {
     LLVMContextRef context = LLVMGetModuleContext(ir);
     unsigned whole = LLVMGetMDKindIDInContext(context, "tbaa", strlen("tbaa"));
     unsigned members = LLVMGetMDKindIDInContext(context, "tbaa.struct", strlen("tbaa.struct"));
     Pool pool = {0};
+    apply_annotations(&pool, ir);
     Values all = gpu_instructions(ir);
     for (size_t i = 0; i < all.count; i++) {
         LLVMValueRef instruction = all.items[i];

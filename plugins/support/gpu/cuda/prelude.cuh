@@ -8,6 +8,8 @@
 #define CUDA_VERSION 12090
 #define CUDART_VERSION CUDA_VERSION
 
+/* The toolkit's own would undo amends.cuh. */
+#define __HOST_DEFINES_H__
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
@@ -54,5 +56,6 @@ static __device__ inline size_t __cvta_generic_to_shared(const void *);
 #include <__clang_cuda_cmath.h>
 #include <__clang_cuda_intrinsics.h>
 
+#include "amends.cuh"
 #include "device.cuh"
 #include "runtime.cuh"

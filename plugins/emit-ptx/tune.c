@@ -11,6 +11,9 @@
 #define MAX_WHOLLY_UNROLLED 1500
 #define MAX_BODY_WITH_LOADS 100
 #define MAX_BODY_WITHOUT 40
+/* The second is for the loops that the first leaves over. */
+#define UNROLL_PASSES                                                                              \
+    "function(loop-unroll<O3;no-peeling>,loop-unroll<O3;no-peeling;no-partial;no-runtime>)"
 
 static int unroll_count(const ShimLoop *loop) {
     if (loop->trips > 1 && loop->trips <= MAX_WHOLLY_UNROLLED / loop->size)
@@ -68,7 +71,7 @@ static void mark_matrix_calls(LLVMModuleRef ir, bool for_unrolling) {
 static bool unroll(const MtlcHost *host, LLVMModuleRef ir) {
     mark_matrix_calls(ir, true);
     bool needed = shim_mark_loops(ir, unroll_count);
-    bool ok = !needed || target_run_passes(host, ir, "function(loop-unroll<O3;no-peeling>)");
+    bool ok = !needed || target_run_passes(host, ir, UNROLL_PASSES);
     mark_matrix_calls(ir, false);
     return ok &&
            (!needed || target_run_passes(
@@ -85,6 +88,8 @@ bool ptx_tune(const MtlcHost *host, LLVMModuleRef ir) {
     LLVMDisposeBuilder(builder);
     if (!unroll(host, ir))
         return false;
+    ptx_narrow_pointers(ir);
+    ptx_guard_slow_work(ir);
     FOR_EACH_FUNCTION (function, ir)
         if (!LLVMIsDeclaration(function))
             shim_repeat_on_true(function);

@@ -4,6 +4,8 @@
 
 #include "analysis_shim.h"
 
+#include <llvm-c/TargetMachine.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -28,6 +30,12 @@ enum { UNROLL_AS_IT_IS = 0, UNROLL_NEVER = 1, UNROLL_NOT_AT_RUN_TIME = -1 };
 bool shim_mark_loops(LLVMModuleRef module, int (*choose)(const ShimLoop *loop));
 /* Makes each test at the end of a loop one that goes round again if it is true. */
 void shim_repeat_on_true(LLVMValueRef function);
+/* The variable or argument that a pointer is into on every path, or some other value. */
+LLVMValueRef shim_sole_object(LLVMValueRef pointer);
+/* Puts an empty block before an instruction, to be run if `condition` is `when`, and returns it. */
+LLVMBasicBlockRef shim_insert_if(LLVMValueRef before, LLVMValueRef condition, bool when);
+/* LLVM's own way to choose a machine's pointer sizes is a switch for the whole process. */
+void shim_machine_take_layout(LLVMTargetMachineRef machine, LLVMModuleRef module);
 /* Gives `to` a copy of the subprogram of `from`, and returns it; NULL if there is none. */
 LLVMMetadataRef shim_subprogram_copy(LLVMValueRef from, LLVMValueRef to);
 

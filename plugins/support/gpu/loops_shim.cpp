@@ -7,6 +7,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
@@ -30,6 +31,29 @@ static ShimLoop describe(const Loop &loop, ScalarEvolution &evolution, unsigned 
     return facts;
 }
 
+/* LLVM turns `i <= last` into a test of `i == last` before the step, and forgets that the step does
+ * not wrap. Without that, a[i] and a[i + 1] cannot share an address once unrolled. */
+static void restore_no_wrap(const Loop &loop, ScalarEvolution &evolution) {
+    using namespace PatternMatch;
+    const BasicBlock *latch = loop.getLoopLatch(), *entry = loop.getLoopPredecessor();
+    const ICmpInst *test = loop.getLatchCmpInst();
+    auto *counter = test ? dyn_cast<PHINode>(test->getOperand(0)) : nullptr;
+    if (!entry || !counter || counter->getParent() != loop.getHeader() || !test->isEquality() ||
+        !loop.isLoopInvariant(test->getOperand(1)) ||
+        loop.contains(
+            latch->getTerminator()->getSuccessor(test->getPredicate() == ICmpInst::ICMP_NE)))
+        return;
+    Value *step = counter->getIncomingValueForBlock(latch);
+    if (!step->hasOneUse() || !match(step, m_Add(m_Specific(counter), m_One())))
+        return;
+    const SCEV *first = evolution.getSCEV(counter->getIncomingValueForBlock(entry));
+    const SCEV *last = evolution.getSCEV(test->getOperand(1));
+    if (evolution.isLoopEntryGuardedByCond(&loop, ICmpInst::ICMP_SLE, first, last) ||
+        evolution.isKnownPredicate(ICmpInst::ICMP_SLE, evolution.applyLoopGuards(first, &loop),
+                                   evolution.applyLoopGuards(last, &loop)))
+        cast<Instruction>(step)->setHasNoSignedWrap();
+}
+
 static void mark(Loop &loop, int choice) {
     LLVMContext &context = loop.getHeader()->getContext();
     MDNode *disable =
@@ -37,8 +61,15 @@ static void mark(Loop &loop, int choice) {
     /* Without a follow-up the result is marked as done, and ptxas would unroll it no further. */
     MDNode *followup = MDNode::get(
         context, {MDString::get(context, "llvm.loop.unroll.followup_unrolled"), disable});
-    loop.setLoopID(makePostTransformationMetadata(context, loop.getLoopID(), {"llvm.loop.unroll."},
-                                                  choice > UNROLL_NEVER ? followup : disable));
+    /* An inner loop is often short, so the rounds that are left over are written out too. */
+    MDNode *enable = MDNode::get(context, MDString::get(context, "llvm.loop.unroll.enable"));
+    MDNode *remainder = MDNode::get(
+        context, {MDString::get(context, "llvm.loop.unroll.followup_remainder"), enable, disable});
+    SmallVector<MDNode *> added = {choice > UNROLL_NEVER ? followup : disable};
+    if (choice > UNROLL_NEVER && !loop.isOutermost())
+        added.push_back(remainder);
+    loop.setLoopID(
+        makePostTransformationMetadata(context, loop.getLoopID(), {"llvm.loop.unroll."}, added));
     if (choice != UNROLL_NOT_AT_RUN_TIME)
         addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", choice);
 }
@@ -62,6 +93,8 @@ bool shim_mark_loops(LLVMModuleRef module, int (*choose)(const ShimLoop *loop)) 
                 hasUnrollTransformation(loop) == TM_Unspecified ? choose(&facts) : UNROLL_AS_IT_IS;
             growth[loop->getParentLoop()] +=
                 growth.lookup(loop) + facts.size * std::max(choice - 1, 0);
+            if (choice > UNROLL_NEVER)
+                restore_no_wrap(*loop, evolution);
             if (choice != UNROLL_AS_IT_IS)
                 mark(*loop, choice);
             counted |= choice > UNROLL_NEVER;

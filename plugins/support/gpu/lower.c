@@ -1,4 +1,5 @@
 /* The order of lowering, and the small tools that its steps and the emitters share. */
+#include "gpu_shim.h"
 #include "lowering.h"
 #include "shim.h"
 
@@ -189,6 +190,8 @@ LLVMMemoryBufferRef gpu_generate(const MtlcHost *host, LLVMModuleRef ir, const c
                                     LLVMRelocDefault, LLVMCodeModelDefault);
         LLVMSetTargetMachineAsmVerbosity(machine, assembly);
         LLVMSetTarget(ir, triple);
+        if (gpu_target_is_ptx(triple))
+            shim_machine_take_layout(machine, ir);
         code = shim_machine_emit(machine, ir, assembly, 0, keep_every_pass, NULL);
         LLVMDisposeTargetMachine(machine);
     }

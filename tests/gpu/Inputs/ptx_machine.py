@@ -56,7 +56,7 @@ class Thread:
     def locate(self, space, address, size):
         window, offset = address >> WINDOW_SHIFT, address & (1 << WINDOW_SHIFT) - 1
         if space not in (None, "global"):
-            window, offset = WINDOWS[space], address
+            window, offset = WINDOWS[space], address % 2**32 if space == "shared" else address
         memory = self.memories.get(window, b"")
         if offset % size or offset + size > len(memory) or (space == "global" and window > 2):
             sys.exit(f"illegal access of {size} bytes at {space or 'generic'} {address:#x}")

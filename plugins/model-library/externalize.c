@@ -139,6 +139,20 @@ static bool extends_streams(Survey *survey) {
     return false;
 }
 
+/* Whether a string passes through a function that only a stub can stand for: a stream's, or one
+ * with no code. */
+static bool strings_need_stubs(const Survey *survey) {
+    for (size_t i = 0; i < survey->signatures.count; i++) {
+        const Signature *signature = &survey->signatures.items[i];
+        bool is_of_stream = signature->families & FAMILY_STREAMS;
+        if (!signature->has_stub || !(is_of_stream || LLVMIsDeclaration(signature->function)))
+            continue;
+        if (signature->families & FAMILY_STRINGS || edit_attribute(signature->function, 1, "sret"))
+            return true;
+    }
+    return false;
+}
+
 static bool is_stub(const Signature *signature, unsigned opaque) {
     return signature->has_stub && !(signature->families & ~opaque);
 }
@@ -190,6 +204,9 @@ unsigned externalize(Editor *editor, LLVMModuleRef models) {
     unsigned opaque = replaces_allocation(editor) ? 0 : ALL_FAMILIES;
     if (extends_streams(&survey))
         opaque &= ~FAMILY_STREAMS;
+    /* A model checker follows this code exactly, and a stub would hide a bad index from it. */
+    if (editor->host->setting(editor->host, SETTING_VERIFY_ONLY))
+        opaque &= ~(FAMILY_CONTAINERS | (strings_need_stubs(&survey) ? 0 : FAMILY_STRINGS));
 
     Values own = {0};
     FOR_EACH_VALUE (global, edit_list(editor, ir_globals(editor->ir)))

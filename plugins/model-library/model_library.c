@@ -12,6 +12,7 @@ PLAIN_EMBED(cxx_models, MODELS_BITCODE)
 
 /* Named metadata: the stage has been here, and whatever it kept is to stay. */
 #define DONE_MARK "mtlc.library"
+#define THROW_FORMATTED "_ZSt24__throw_out_of_range_fmtPKcz"
 /* As in models/objects.c. */
 #define LARGE_REQUEST (1ULL << 30)
 
@@ -157,6 +158,9 @@ static void model_cxx(Editor *editor) {
     settle_offered_bodies(editor, opaque);
     wrap_virtual_calls(editor);
     shorten_allocations(editor);
+    if (editor->host->setting(editor->host, SETTING_VERIFY_ONLY))
+        FOR_EACH_VALUE (call, edit_calls_of(editor, edit_declared(editor, THROW_FORMATTED)))
+            redirect(editor, call, "__mtlc_throw_unformatted");
     check_terminations(editor);
     withdraw_models(editor, models, opaque);
     plain_link_module(editor, models);

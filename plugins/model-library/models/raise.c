@@ -107,6 +107,12 @@ void __mtlc_maybe_out_of_range(void) {
         throw_out_of_range(__mtlc_unknown_text(NULL));
 }
 
+/* In place of throw_formatted, whose loops would outlast a model checker's bound. */
+_Noreturn void __mtlc_throw_unformatted(const char *format, ...) {
+    (void)format;
+    throw_out_of_range(__mtlc_unknown_text(NULL));
+}
+
 void __mtlc_maybe_invalid_argument(void) {
     if (__VERIFIER_nondet_int())
         throw_invalid_argument(__mtlc_unknown_text(NULL));

@@ -47,7 +47,8 @@
  */
 #define SETTING_KEEP_VARIADIC "keep-variadic"
 /* Settled by an emitter whose output is never run or linked. More of the C library is then
- * modelled, and stubs and those models are copied into their callers. */
+ * modelled, less of the C++ library becomes stubs, and stubs and those models are copied into their
+ * callers. */
 #define SETTING_VERIFY_ONLY "verify-only"
 
 /* In an emitter's `plan`, before it requires any stage of its own: requires the stages above, and

@@ -82,6 +82,7 @@ char *strstr(const char *text, const char *sought) {
 /* How many characters at the start are in the set, or how many are not. */
 static size_t __mtlc_span(const char *text, const char *set, bool is_in) {
     size_t length = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): that would be the program's fault
     for (; text[length]; length++) {
         const char *member = set;
         while (*member && *member != text[length])

@@ -96,6 +96,11 @@ static const char **compile_command(const MtlcHost *host, Pool *pool, const char
         VEC_PUSH(words, *flag);
     if (host->setting(host, SETTING_SOURCE_LIKE) && is_cxx(host, path))
         VEC_PUSH(words, source_like_headers(pool));
+    /* A left shift in the IR does not say whether it may overflow. */
+    if (host->setting(host, SETTING_VERIFY_ONLY)) {
+        VEC_PUSH(words, "-fsanitize=shift-base");
+        VEC_PUSH(words, "-fsanitize-trap=shift-base");
+    }
     if (flags_product(host) == PRODUCT_SHARED_LIBRARY)
         VEC_PUSH(words, "-fPIC");
     /* Asking for remarks makes clang track source lines, without adding debug information. */

@@ -65,10 +65,16 @@ static LLVMValueRef inline_memory(Editor *editor, LLVMValueRef call, const char 
 }
 
 /* A run dies of the same signal as the original. */
+#define SANITIZER_SHIFT 20 /* clang's number for that check, as llvm.ubsantrap has it */
+
 static LLVMValueRef trap(Editor *editor, LLVMValueRef call, const char *detail) {
     bool is_fatal = !text_equals(detail, "debug");
     bool is_illegal = is_fatal && text_starts_with(LLVMGetTarget(editor->ir), "x86");
-    plain_property(editor, PLAIN_CHECK, NULL, "trap", "no trap is reached");
+    if (LLVMGetNumArgOperands(call) &&
+        LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)) == SANITIZER_SHIFT)
+        plain_property(editor, PLAIN_CHECK, NULL, "undefined-shift", "a left shift's result fits");
+    else
+        plain_property(editor, PLAIN_CHECK, NULL, "trap", "no trap is reached");
     edit_call(editor, "raise", editor->i32,
               VALUES(LLVMConstInt(editor->i32, is_illegal ? SIGNAL_ILLEGAL : SIGNAL_TRAP, false)));
     return is_fatal ? edit_call(editor, "abort", editor->none, NULL, 0) : call;

@@ -16,6 +16,10 @@
 /* Settled if front ends should keep all they can of the source: no optimization, full debug
  * information, and value names. */
 #define SETTING_SOURCE_LIKE "source-like"
+/* Settled by an emitter whose output is never run or linked. More of the C library is then
+ * modelled, less of the C++ library becomes stubs, and stubs and those models are copied into their
+ * callers. Front ends add checks for what the IR would define. */
+#define SETTING_VERIFY_ONLY "verify-only"
 
 /* On a module that needs libraries: flags for the linker, a line each. */
 #define PROPERTY_LIBRARIES "libraries"

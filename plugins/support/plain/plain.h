@@ -29,6 +29,7 @@
 #ifndef MTLC_SUPPORT_PLAIN_H
 #define MTLC_SUPPORT_PLAIN_H
 
+#include "flags.h"
 #include "ir.h"
 
 /* ---- For an emitter's descriptor ------------------------------------------------------------ */
@@ -46,10 +47,6 @@
 /* Settled by an emitter that has va_arg. Variadic functions then stay, if they fetch only scalars.
  */
 #define SETTING_KEEP_VARIADIC "keep-variadic"
-/* Settled by an emitter whose output is never run or linked. More of the C library is then
- * modelled, less of the C++ library becomes stubs, and stubs and those models are copied into their
- * callers. */
-#define SETTING_VERIFY_ONLY "verify-only"
 
 /* In an emitter's `plan`, before it requires any stage of its own: requires the stages above, and
  * asks the front ends for source-like IR (SETTING_SOURCE_LIKE). False after an error. */

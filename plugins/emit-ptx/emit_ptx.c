@@ -202,7 +202,7 @@ static const MtlcOption options[] = {
     {.name = "tune",
      .type = MTLC_OPTION_BOOL,
      .fallback = "true",
-     .help = "Unroll loops and copy 16 bytes at a time, as nvcc does."},
+     .help = "Shape loops, branches, copies and addresses as nvcc does."},
     {0},
 };
 

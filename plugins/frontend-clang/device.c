@@ -6,12 +6,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#define USUAL_PTX "+ptx80"
 #define PTX_EXTENSIONS                                                                             \
     "+cl_khr_fp16,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+__opencl_c_fp64"
 
 static const char *arch_of(const MtlcHost *host) {
     const char *cpu = host->setting(host, MTLC_SETTING_CPU);
     return cpu ? cpu : PTX_DEFAULT_ARCH;
+}
+
+/* Left to itself, clang picks a version by the toolkit that it finds, and too old a one if none. */
+static const char *features_of(const MtlcHost *host) {
+    const char *features = host->setting(host, MTLC_SETTING_FEATURES);
+    return features ? features : USUAL_PTX;
 }
 
 static const char *precompiled_path(const MtlcHost *host, Pool *pool) {
@@ -30,7 +37,7 @@ static bool spares_headers(const char *flag) {
 
 static bool can_use_precompiled(const MtlcHost *host) {
     Pool pool = {0};
-    bool usable = text_equals(host->setting(host, MTLC_SETTING_FEATURES), "+ptx80") &&
+    bool usable = text_equals(features_of(host), USUAL_PTX) &&
                   access(precompiled_path(host, &pool), F_OK) == 0;
     pool_destroy(&pool);
     for (const char *const *flag = host->flags(host); usable && *flag; flag++)
@@ -108,7 +115,6 @@ static void add_cuda(const MtlcHost *host, Pool *pool, Dialect dialect, Strings 
 
 bool dialect_add_flags(const MtlcHost *host, Pool *pool, Dialect dialect, Strings *words) {
     const char *target = host->setting(host, MTLC_SETTING_TARGET);
-    const char *features = host->setting(host, MTLC_SETTING_FEATURES);
     const char *opencl = host->setting(host, SETTING_OPENCL);
     bool ptx = gpu_target_is_ptx(target) || dialect > DIALECT_OPENCL;
     if (dialect == DIALECT_HOST && !ptx && !gpu_target_is_spirv(target))
@@ -121,8 +127,8 @@ bool dialect_add_flags(const MtlcHost *host, Pool *pool, Dialect dialect, String
         add_words(pool, words, pool_printf(pool, "-emit-llvm -nogpulib -march=%s", arch_of(host)));
     else
         add_words(pool, words, target ? "-emit-llvm" : "-emit-llvm --target=" SPIRV_TRIPLE);
-    if (ptx && features)
-        VEC_PUSH(*words, pool_printf(pool, "--cuda-feature=%s", features));
+    if (ptx)
+        VEC_PUSH(*words, pool_printf(pool, "--cuda-feature=%s", features_of(host)));
     if (dialect == DIALECT_OPENCL && ptx)
         VEC_PUSH(*words, "-Xclang=-cl-ext=" PTX_EXTENSIONS);
     if (dialect == DIALECT_OPENCL && opencl)

@@ -20,7 +20,7 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MTLC_WERROR}>:-Werror>
 if(MTLC_SANITIZE)
   # The shims inline LLVM's own code, whose allocators must match the library's uninstrumented ones.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g;-O1;-fno-omit-frame-pointer>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-gline-tables-only;-O1;-fno-omit-frame-pointer>")
   add_link_options(${sanitizers})
 endif()
 

@@ -1,3 +1,4 @@
+# UNSUPPORTED: sanitized
 # RUN: %fresh && %python %s
 """Each fold is found from @src alone, with no rules, and the result is proven again in place."""
 

@@ -1,5 +1,6 @@
 """Seeded random tensor programs give the numbers that Python does, and free every buffer once."""
 
+# UNSUPPORTED: sanitized
 # RUN: %fresh && %python %s %S/Inputs/watch-heap
 
 import random

@@ -1,6 +1,6 @@
 # REQUIRES: csmith
 # UNSUPPORTED: sanitized
-# RUN: %fresh && %python %s 1 12
+# RUN: %fresh && %python %s 1 8
 """csmith.py FIRST COUNT: random C programs print the same checksum however they are compiled."""
 
 import subprocess

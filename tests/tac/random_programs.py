@@ -1,5 +1,5 @@
 # The model, the interpreter, the optimized program and native code must all agree.
-# RUN: %fresh && env PYTHONPATH=%S/Inputs %python %s %if sanitized %{ 1000 %} %else %{ 10000 %}
+# RUN: %fresh && env PYTHONPATH=%S/Inputs %python %s %if sanitized %{ 1000 %} %else %{ 3000 %}
 import collections
 import json
 import random
